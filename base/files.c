@@ -1,0 +1,220 @@
+#include "base/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <stdio.h>
+#include <sys/sendfile.h>
+#include <sys/syscall.h>
+
+#include "base/cleanup.h"
+#include "base/path.h"
+
+/* How many descriptors remove_tree holds at most. */
+#define REMOVE_DEPTH 32
+
+void bytes_free(struct bytes *bytes)
+{
+	free(bytes->data);
+	*bytes = (struct bytes){ 0 };
+}
+
+static int open_resolving(int dir_fd, const char *path, int flags, uint64_t resolve)
+{
+	struct open_how how = { .flags = flags | O_CLOEXEC, .resolve = resolve };
+
+	return syscall(SYS_openat2, dir_fd, *path ? path : ".", &how, sizeof(how));
+}
+
+int open_without_links(int dir_fd, const char *path, int flags)
+{
+	return open_resolving(dir_fd, path, flags,
+			      RESOLVE_NO_SYMLINKS | (*path == '/' ? 0 : RESOLVE_BENEATH));
+}
+
+int open_folder(int dir_fd, const char *path)
+{
+	return open_without_links(dir_fd, path, O_RDONLY | O_DIRECTORY);
+}
+
+int open_beneath(int dir_fd, const char *path, int flags)
+{
+	return open_resolving(dir_fd, path, flags, RESOLVE_BENEATH);
+}
+
+int open_regular(int dir_fd, const char *path)
+{
+	AUTO_FD int fd = open_without_links(dir_fd, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return -1;
+	if (!S_ISREG(status.st_mode)) {
+		errno = EINVAL;
+		return -1;
+	}
+	return fd_take(&fd);
+}
+
+int make_folders(int dir_fd, const char *path, struct error *err)
+{
+	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+	int fd = openat(dir_fd, *path ? path : ".", flags);
+
+	if (fd >= 0)
+		return fd;
+	if (errno != ENOENT || !*path)
+		return error_set(err, errno, "open %s", path);
+
+	AUTO_FREE char *parent = path_parent(path);
+	AUTO_FD int parent_fd = make_folders(dir_fd, parent, err);
+
+	if (parent_fd < 0)
+		return -1;
+	if (mkdirat(parent_fd, path_name(path), 0700) < 0 && errno != EEXIST)
+		return error_set(err, errno, "make %s", path);
+	fd = openat(parent_fd, path_name(path), flags);
+	return fd < 0 ? error_set(err, errno, "open %s", path) : fd;
+}
+
+int list_folder(int dir_fd, struct strings *names)
+{
+	AUTO_FD int fd = open_folder(dir_fd, ".");
+	DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+	const struct dirent *entry;
+
+	if (!folder)
+		return -1;
+	fd_take(&fd);
+	while (errno = 0, (entry = readdir(folder)))
+		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
+			LIST_ADD(names, xstrdup(entry->d_name));
+
+	int failure = errno;
+
+	closedir(folder);
+	strings_sort(names);
+	errno = failure;
+	return failure ? -1 : 0;
+}
+
+char *read_link(int dir_fd, const char *name)
+{
+	char target[PATH_MAX];
+	ssize_t length = readlinkat(dir_fd, name, target, sizeof(target));
+
+	return length < 0 ? NULL : must_have(strndup(target, length));
+}
+
+int read_all(int fd, size_t limit, struct bytes *content)
+{
+	size_t capacity = 0;
+	ssize_t count;
+
+	*content = (struct bytes){ 0 };
+	do {
+		if (content->size == capacity) {
+			capacity = 2 * capacity ?: 4096;
+			content->data = must_have(realloc(content->data, capacity + 1));
+		}
+		count = TEMP_FAILURE_RETRY(
+			read(fd, content->data + content->size, capacity - content->size));
+		content->size += count > 0 ? count : 0;
+	} while (count > 0 && content->size <= limit);
+
+	if (count != 0) {
+		errno = count < 0 ? errno : EFBIG;
+		bytes_free(content);
+		return -1;
+	}
+	content->data[content->size] = '\0';
+	return 0;
+}
+
+int read_file(int dir_fd, const char *path, size_t limit, struct bytes *content)
+{
+	AUTO_FD int fd = openat(dir_fd, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+	return fd < 0 ? -1 : read_all(fd, limit, content);
+}
+
+int write_all(int fd, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t count =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)data + done, size - done));
+
+		if (count < 0)
+			return -1;
+		done += count;
+	}
+	return 0;
+}
+
+int write_setting(int dir_fd, const char *path, const char *text)
+{
+	AUTO_FD int fd = openat(dir_fd, path, O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 ? -1 : write_all(fd, text, strlen(text));
+}
+
+int copy_range(int from_fd, off_t offset, uint64_t size, int to_fd)
+{
+	while (size) {
+		ssize_t count = sendfile(to_fd, from_fd, &offset, size < INT_MAX ? size : INT_MAX);
+
+		if (count == 0)
+			errno = ENODATA;
+		if (count <= 0)
+			return -1;
+		size -= count;
+	}
+	return 0;
+}
+
+/* A folder that lies too deep moves up to `top_fd`, where a later pass finds it. */
+static int move_up(int top_fd, int dir_fd, const char *name)
+{
+	struct stat status;
+
+	if (fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return -1;
+
+	AUTO_FREE char *new_name = xprintf("deep-%ju-%ld", (uintmax_t)status.st_ino, random());
+
+	return renameat(dir_fd, name, top_fd, new_name);
+}
+
+static int remove_entry(int top_fd, int dir_fd, const char *name, int depth)
+{
+	if (unlinkat(dir_fd, name, 0) == 0 || errno == ENOENT)
+		return 0;
+	if (errno != EISDIR)
+		return -1;
+
+	AUTO_FD int fd = open_without_links(dir_fd, name, O_PATH | O_DIRECTORY);
+
+	if (fd < 0 || chmod(path_of_fd(fd).text, 0700) < 0)
+		return -1;
+	if (depth == REMOVE_DEPTH)
+		return move_up(top_fd, dir_fd, name);
+
+	while (unlinkat(dir_fd, name, AT_REMOVEDIR) < 0) {
+		AUTO(strings_free) struct strings names = { 0 };
+
+		if ((errno != ENOTEMPTY && errno != EEXIST) || list_folder(fd, &names) < 0)
+			return -1;
+		LIST_FOR_EACH (child, &names)
+			if (remove_entry(depth ? top_fd : fd, fd, *child, depth + 1) < 0)
+				return -1;
+	}
+	return 0;
+}
+
+int remove_tree(int dir_fd, const char *name, struct error *err)
+{
+	if (remove_entry(-1, dir_fd, name, 0) < 0)
+		return error_set(err, errno, "remove %s", name);
+	return 0;
+}

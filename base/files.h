@@ -1,0 +1,54 @@
+/* File operations by (dir_fd, name). Those without an error argument report through errno. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/memory.h"
+
+struct bytes {
+	char *data; /* followed by a NUL */
+	size_t size;
+};
+
+void bytes_free(struct bytes *bytes);
+
+/* Follows no link, at any step, and never leaves `dir_fd` unless `path` is absolute. "" is ".". */
+int open_without_links(int dir_fd, const char *path, int flags);
+int open_folder(int dir_fd, const char *path);
+/* Follows links only while they stay beneath `dir_fd`; EXDEV otherwise. */
+int open_beneath(int dir_fd, const char *path, int flags);
+/* Fails with EINVAL, and without waiting, on anything but a regular file. */
+int open_regular(int dir_fd, const char *path);
+
+/* Opens a folder of remand's own, making each missing step with mode 0700. Follows links. */
+int make_folders(int dir_fd, const char *path, struct error *err);
+
+/* The names in a folder, sorted, without "." and "..". Free them with strings_free. */
+int list_folder(int dir_fd, struct strings *names);
+/* The caller frees the result, which is NULL on failure. */
+char *read_link(int dir_fd, const char *name);
+
+/* Reads to the end; EFBIG past `limit` bytes. */
+int read_all(int fd, size_t limit, struct bytes *content);
+int read_file(int dir_fd, const char *path, size_t limit, struct bytes *content);
+int write_all(int fd, const void *data, size_t size);
+/* One write to a file that exists, as /proc and /sys want it. */
+int write_setting(int dir_fd, const char *path, const char *text);
+/* Appends `size` bytes from `offset` in `from_fd`; ENODATA if there are fewer. */
+int copy_range(int from_fd, off_t offset, uint64_t size, int to_fd);
+
+/* Removes a tree of any depth and modes, following no link. A missing one is no error. */
+int remove_tree(int dir_fd, const char *name, struct error *err);
+
+static inline int64_t nanoseconds(struct timespec time)
+{
+	return (int64_t)((uint64_t)time.tv_sec * 1000000000 + time.tv_nsec);
+}
+
+static inline bool same_inode(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}

@@ -1,0 +1,151 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/status.h"
+
+static LIST_OF(void *) pool;
+
+void *must_have(void *allocation)
+{
+	if (!allocation) {
+		fputs("remand: out of memory\n", stderr);
+		_exit(STATUS_REMAND_FAILED);
+	}
+	return allocation;
+}
+
+void *xzalloc(size_t size)
+{
+	return must_have(calloc(1, size ?: 1));
+}
+
+char *xstrdup(const char *text)
+{
+	return must_have(strdup(text));
+}
+
+char *xvprintf(const char *format, va_list arguments)
+{
+	char *text;
+
+	return must_have(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *xprintf(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = xvprintf(format, arguments);
+	va_end(arguments);
+	return text;
+}
+
+/* A list doubles at each power of two, so its count tells its capacity. */
+static size_t capacity_to_grow_to(size_t count)
+{
+	return count & (count - 1) ? 0 : (2 * count ?: 1);
+}
+
+void *heap_grow(void *items, size_t count, size_t item_size)
+{
+	size_t capacity = capacity_to_grow_to(count);
+
+	return must_have(capacity ? reallocarray(items, capacity, item_size) : items);
+}
+
+void *pool_keep(void *allocation)
+{
+	LIST_ADD(&pool, must_have(allocation));
+	return allocation;
+}
+
+void *pool_alloc(size_t size)
+{
+	return pool_keep(xzalloc(size));
+}
+
+char *pool_printf(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	char *text = xvprintf(format, arguments);
+	va_end(arguments);
+	return pool_keep(text);
+}
+
+void *pool_grow(void *items, size_t count, size_t item_size)
+{
+	size_t capacity = capacity_to_grow_to(count);
+
+	if (!capacity)
+		return items;
+
+	void *grown = pool_alloc(capacity * item_size);
+
+	return count ? memcpy(grown, items, count * item_size) : grown;
+}
+
+bool strings_contain(const struct strings *list, const char *text)
+{
+	LIST_FOR_EACH (item, list)
+		if (streq(*item, text))
+			return true;
+	return false;
+}
+
+bool strings_equal(const struct strings *a, const struct strings *b)
+{
+	if (a->count != b->count)
+		return false;
+	for (size_t i = 0; i < a->count; i++)
+		if (!streq(a->items[i], b->items[i]))
+			return false;
+	return true;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strings_sort(struct strings *list)
+{
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), compare_strings);
+}
+
+struct strings strings_split(const char *text, const char *separators)
+{
+	struct strings pieces = { 0 };
+	char *rest = pool_keep(strdup(text));
+
+	for (const char *piece; (piece = strsep(&rest, separators));)
+		if (*piece)
+			POOL_ADD(&pieces, piece);
+	return pieces;
+}
+
+char *strings_join(const struct strings *list, const char *separator)
+{
+	char *text;
+	size_t size;
+	FILE *out = must_have(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < list->count; i++)
+		fprintf(out, "%s%s", i ? separator : "", list->items[i]);
+	fclose(out);
+	return pool_keep(text);
+}
+
+void strings_free(struct strings *list)
+{
+	LIST_FOR_EACH (item, list)
+		free((char *)*item);
+	free(list->items);
+	*list = (struct strings){ 0 };
+}

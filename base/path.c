@@ -1,0 +1,115 @@
+#include "base/path.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/memory.h"
+
+const char *path_below(const char *path, const char *folder)
+{
+	size_t length = strlen(folder);
+
+	if (strncmp(path, folder, length) != 0)
+		return NULL;
+	if (!length || folder[length - 1] == '/' || !path[length])
+		return path + length;
+	return path[length] == '/' ? path + length + 1 : NULL;
+}
+
+char *path_join(const char *folder, const char *name)
+{
+	bool needs_slash = *folder && *name && !streq(folder, "/");
+
+	return xprintf("%s%s%s", folder, needs_slash ? "/" : "", name);
+}
+
+char *path_parent(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return must_have(strndup(path, slash ? (slash - path ?: 1) : 0));
+}
+
+const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+char *path_normalize(const char *path)
+{
+	char *normal = xzalloc(strlen(path) + 2);
+	char *end = normal;
+
+	for (size_t length; *path; path += length + (path[length] == '/')) {
+		length = strcspn(path, "/");
+		if (length == 2 && starts_with(path, "..")) {
+			end = memrchr(normal, '/', end - normal) ?: normal;
+		} else if (length > 1 || (length == 1 && *path != '.')) {
+			*end++ = '/';
+			end = mempcpy(end, path, length);
+		}
+	}
+	stpcpy(end, end == normal ? "/" : "");
+	return normal;
+}
+
+bool path_has_component(const char *path, const char *name)
+{
+	for (size_t length; *path; path += length + (path[length] == '/')) {
+		length = strcspn(path, "/");
+		if (length == strlen(name) && strncasecmp(path, name, length) == 0)
+			return true;
+	}
+	return false;
+}
+
+static int rank(char character)
+{
+	return character == '/' ? 1 : 2 * (unsigned char)character;
+}
+
+int path_compare(const char *a, const char *b)
+{
+	while (*a && *a == *b) {
+		a++;
+		b++;
+	}
+	return rank(*a) - rank(*b);
+}
+
+bool name_is_plain(const char *name)
+{
+	if (!isalnum((unsigned char)*name) || strlen(name) > 64)
+		return false;
+	for (; *name; name++)
+		if (!isalnum((unsigned char)*name) && !strchr("._-", *name))
+			return false;
+	return true;
+}
+
+/* FNV-1a. Stored state is found by these names, so the function can never change. */
+char *name_for_key(const char *key)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	for (const char *at = key; *at; at++)
+		hash = (hash ^ (unsigned char)*at) * 0x100000001b3;
+
+	char *name = xprintf("%.24s-%016" PRIx64, path_name(key), hash);
+
+	for (char *at = name; *at; at++)
+		if (!isalnum((unsigned char)*at) && *at != '-')
+			*at = '_';
+	return name;
+}
+
+struct fd_path path_of_fd(int fd)
+{
+	struct fd_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", fd);
+	return path;
+}

@@ -1,0 +1,40 @@
+/* Paths as text. Nothing here touches the file system. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* What follows `folder` and its slash in `path`: "" for the folder itself, NULL if outside. */
+const char *path_below(const char *path, const char *folder);
+
+static inline bool path_is_within(const char *path, const char *folder)
+{
+	return path_below(path, folder) != NULL;
+}
+
+/* The caller frees the result. Either side may be "". */
+char *path_join(const char *folder, const char *name);
+/* The caller frees the result. The parent of "a" is "", and that of "/a" is "/". */
+char *path_parent(const char *path);
+const char *path_name(const char *path);
+/* The caller frees the result: an absolute `path` without ".", ".." and spare slashes. */
+char *path_normalize(const char *path);
+bool path_has_component(const char *path, const char *name);
+
+/* Orders a folder straight before all that it holds, which strcmp does not. */
+int path_compare(const char *a, const char *b);
+
+/* Whether a user's name for a draft or a profile can serve as a file name. */
+bool name_is_plain(const char *name);
+
+/*
+ * A short file name that stands for `key`; the caller frees it. It is not proof against a crafted
+ * collision, so what is stored under it must hold the key, or be harmless if two keys meet.
+ */
+char *name_for_key(const char *key);
+
+/* The path by which this process reaches one of its descriptors. */
+struct fd_path {
+	char text[32];
+};
+struct fd_path path_of_fd(int fd);

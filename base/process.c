@@ -1,0 +1,155 @@
+#include "base/process.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "base/cleanup.h"
+#include "base/path.h"
+#include "base/status.h"
+
+#define CAPTURE_LIMIT (1 << 30)
+
+const char *helper_find(const char *name, struct error *err)
+{
+	AUTO_FREE char *self = read_link(AT_FDCWD, "/proc/self/exe");
+
+	if (!self) {
+		error_fill(err, errno, "read /proc/self/exe");
+		return NULL;
+	}
+
+	/* Beside this program in a build folder; in HELPER_FOLDER, relative to it, once installed.
+	 */
+	AUTO_FREE char *folder = path_parent(self);
+	const char *path = pool_printf("%s/%s", folder, name);
+
+	if (access(path, X_OK) == 0)
+		return path;
+	path = pool_keep(path_normalize(pool_printf("%s/%s/%s", folder, HELPER_FOLDER, name)));
+	if (access(path, X_OK) == 0)
+		return path;
+	error_fill(err, errno, "find the helper %s", path);
+	error_append(err, "install remand again");
+	return NULL;
+}
+
+const char *program_find(const char *name, const char *search_path)
+{
+	struct strings folders = strings_split(search_path, ":");
+
+	LIST_FOR_EACH (folder, &folders) {
+		const char *path = pool_keep(path_join(*folder, name));
+		struct stat status;
+
+		if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+			return path;
+	}
+	return NULL;
+}
+
+/* By way of numbers above all those in play, since a source may be another's destination. */
+static int arrange_fds(posix_spawn_file_actions_t *actions, const int *fds, int count)
+{
+	int spare = count;
+	int failure = 0;
+
+	for (int i = 0; i < count; i++)
+		spare = fds[i] >= spare ? fds[i] + 1 : spare;
+	for (int i = 0; i < count && !failure; i++)
+		failure = fds[i] < 0 ? posix_spawn_file_actions_addopen(actions, spare + i,
+									"/dev/null", O_RDWR, 0)
+				     : posix_spawn_file_actions_adddup2(actions, fds[i], spare + i);
+	for (int i = 0; i < count && !failure; i++)
+		failure = posix_spawn_file_actions_adddup2(actions, spare + i, i);
+	return failure ?: posix_spawn_file_actions_addclosefrom_np(actions, count);
+}
+
+pid_t process_spawn(const struct spawn *spawn, struct error *err)
+{
+	AUTO(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
+	AUTO(posix_spawnattr_destroy) posix_spawnattr_t attributes;
+	sigset_t no_signals;
+	pid_t pid = -1;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawnattr_init(&attributes);
+	sigemptyset(&no_signals);
+	posix_spawnattr_setsigmask(&attributes, &no_signals);
+	posix_spawnattr_setflags(&attributes,
+				 POSIX_SPAWN_SETSIGMASK |
+					 (spawn->own_session ? POSIX_SPAWN_SETSID : 0));
+
+	int failure = arrange_fds(&actions, spawn->fds, spawn->fd_count);
+
+	if (!failure)
+		failure = posix_spawn(&pid, spawn->argv[0], &actions, &attributes,
+				      (char *const *)spawn->argv, spawn->environment ?: environ);
+	return failure ? error_set(err, failure, "start %s", spawn->argv[0]) : pid;
+}
+
+int process_wait(pid_t pid)
+{
+	int status;
+
+	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
+		return STATUS_REMAND_FAILED;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNAL_BASE + WTERMSIG(status);
+}
+
+static int read_from_start(int fd, struct bytes *content)
+{
+	return lseek(fd, 0, SEEK_SET) < 0 ? -1 : read_all(fd, CAPTURE_LIMIT, content);
+}
+
+int process_capture(const char *const *argv, char *const *environment, const struct bytes *input,
+		    struct bytes *output, struct error *err)
+{
+	/* Files, not pipes, so that neither side can block the other. */
+	AUTO_FD int in = memfd_create("stdin", MFD_CLOEXEC);
+	AUTO_FD int out = memfd_create("stdout", MFD_CLOEXEC);
+	AUTO_FD int errors = memfd_create("stderr", MFD_CLOEXEC);
+	AUTO(bytes_free) struct bytes complaint = { 0 };
+
+	if (in < 0 || out < 0 || errors < 0 ||
+	    (input && write_all(in, input->data, input->size) < 0) || lseek(in, 0, SEEK_SET) < 0)
+		return error_set(err, errno, "prepare to run %s", argv[0]);
+
+	struct spawn spawn = { argv, environment, (int[]){ in, out, errors }, 3, false };
+	pid_t pid = process_spawn(&spawn, err);
+
+	if (pid < 0)
+		return -1;
+
+	int status = process_wait(pid);
+
+	if (read_from_start(errors, &complaint) < 0 || read_from_start(out, output) < 0)
+		return error_set(err, errno, "read the output of %s", argv[0]);
+	if (status != 0 && complaint.size)
+		error_fill(err, 0, "%.*s", (int)strcspn(complaint.data, "\n"), complaint.data);
+	else if (status != 0)
+		error_fill(err, 0, "%s ended with status %d", argv[0], status);
+	return status;
+}
+
+int pidfd_for(pid_t pid)
+{
+	return syscall(SYS_pidfd_open, pid, 0);
+}
+
+int pidfd_kill(int pidfd)
+{
+	return syscall(SYS_pidfd_send_signal, pidfd, SIGKILL, NULL, 0);
+}
+
+int64_t monotonic_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return nanoseconds(now) / 1000000;
+}

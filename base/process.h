@@ -1,0 +1,41 @@
+/* Finding and starting the other programs that remand needs outside a jail. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "base/files.h"
+
+/* Where remand looks for the host's programs. The caller's PATH may lead into a project. */
+#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+/* The path of one of remand's helper programs, in the pool; NULL on failure. */
+const char *helper_find(const char *name, struct error *err);
+
+/* The first executable file `name` in the folders of `search_path`, in the pool; or NULL. */
+const char *program_find(const char *name, const char *search_path);
+
+struct spawn {
+	const char *const *argv;  /* argv[0] is the program's path */
+	char *const *environment; /* NULL: the caller's */
+	const int *fds; /* become 0, 1, 2 and so on; -1 is /dev/null. The child has no others */
+	int fd_count;
+	bool own_session;
+};
+
+pid_t process_spawn(const struct spawn *spawn, struct error *err);
+/* The exit status, as a shell would give it. */
+int process_wait(pid_t pid);
+
+/*
+ * Runs a program to its end on `input`, which may be NULL, and returns its exit status. When that
+ * is not 0, `err` holds what the program wrote on stderr.
+ */
+int process_capture(const char *const *argv, char *const *environment, const struct bytes *input,
+		    struct bytes *output, struct error *err);
+
+int pidfd_for(pid_t pid);
+int pidfd_kill(int pidfd);
+
+int64_t monotonic_ms(void);
