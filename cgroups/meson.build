@@ -1,0 +1,13 @@
+cgroups = static_library(
+  'cgroups',
+  'cgroup.c',
+  'cgroupfs.c',
+  'janitor.c',
+  'limits.c',
+  'parent.c',
+  'placement.c',
+  include_directories: root,
+  link_with: base,
+)
+
+scope_sources = files('scope.c')
