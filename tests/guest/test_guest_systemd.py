@@ -1,0 +1,86 @@
+"""Limits on a system where systemd manages the cgroups."""
+
+import pytest
+
+from guest_cgroups import (CGROUPS, EXEC, HOG, Caller, assert_out_of_memory, assert_refused,
+                           remand_cgroups, wait_for_cleanup)
+from guest_image import UID
+
+MANAGER = f"{CGROUPS}/user.slice/user-{UID}.slice/user@{UID}.service"
+ON_USER_BUS = f"env XDG_RUNTIME_DIR=/run/user/{UID}"
+SCOPE = ["systemd-run", "--quiet", "--scope"]
+
+
+def login(guest, *properties):
+    """The user in a scope that root owns, as after ssh: only the manager can move a process out."""
+    return Caller(guest, via=[*SCOPE, f"--slice=user-{UID}.slice",
+                              *(f"--property={setting}" for setting in properties)])
+
+
+@pytest.fixture
+def ssh(systemd_guest):
+    yield login(systemd_guest)
+    wait_for_cleanup(systemd_guest)
+
+
+@pytest.fixture
+def terminal(systemd_guest):
+    """The user in a unit of the user manager, as in a desktop's terminal."""
+    systemd_guest.check(f"{ON_USER_BUS} systemd-run --user --unit=terminal sleep 1000")
+    yield Caller.in_cgroup(systemd_guest, f"{MANAGER}/app.slice/terminal.service")
+    systemd_guest.check(f"{ON_USER_BUS} systemctl --user stop terminal")
+    wait_for_cleanup(systemd_guest)
+
+
+@pytest.fixture
+def cpu_undelegated(systemd_guest):
+    def restart_manager(change):
+        systemd_guest.check(f"{change}; systemctl daemon-reload; systemctl restart user@{UID}",
+                            root=True)
+
+    override = "/etc/systemd/system/user@.service.d/without-cpu.conf"
+    restart_manager(f"printf '[Service]\\nDelegate=\\nDelegate=memory pids\\n' >{override}")
+    yield
+    restart_manager(f"rm {override}")
+
+
+def test_a_login_gets_its_limits_in_a_scope_from_the_manager(ssh):
+    ssh.check(f"{EXEC} --memory 256M --cpus 2 --pids 8 {HOG}")
+    assert_out_of_memory(ssh.run(f"{EXEC} --memory 64M {HOG}"))
+
+
+def test_the_scope_is_gone_after_sigkill(systemd_guest, ssh):
+    jail = ssh.start_jail("--pids 8")
+    assert jail.cgroup.startswith(f"{MANAGER}/app.slice/remand-")
+    systemd_guest.check(f"kill -KILL -{jail.pid}")
+    wait_for_cleanup(systemd_guest)
+    assert systemd_guest.check(f"{ON_USER_BUS} systemctl --user -qa list-units 'remand-*'") == ""
+
+
+def test_a_jail_keeps_the_limits_of_the_login_that_it_leaves(systemd_guest):
+    with login(systemd_guest, "MemoryMax=300M").start_jail("--pids 8") as jail:
+        assert jail.read("memory.max") == str(300 << 20)
+    wait_for_cleanup(systemd_guest)
+
+
+def test_a_terminal_needs_no_scope_and_keeps_its_limits_over_a_reload(systemd_guest, terminal):
+    with terminal.start_jail("--cpus 0.5") as jail:
+        assert remand_cgroups(systemd_guest) == [jail.cgroup]
+        systemd_guest.check(f"""
+            {ON_USER_BUS} systemctl --user set-property terminal CPUWeight=50
+            {ON_USER_BUS} systemctl --user set-property terminal CPUWeight=
+            {ON_USER_BUS} systemctl --user daemon-reload
+        """)
+        assert jail.read("cpu.max") == "50000 100000"
+
+
+def test_a_jail_stays_inside_a_unit_that_is_delegated(systemd_guest):
+    via = [*SCOPE, "--unit=delegated", "--property=Delegate=yes"]
+    with Caller(systemd_guest, root=True, via=via).start_jail("--memory 64M") as jail:
+        assert jail.cgroup.startswith(f"{CGROUPS}/system.slice/delegated.scope/")
+    wait_for_cleanup(systemd_guest)
+
+
+def test_an_undelegated_cpu_controller_is_refused_with_its_cure(ssh, cpu_undelegated):
+    assert_refused(ssh.run(f"{EXEC} --cpus 0.5 echo ran"), "Delegate=cpu memory pids")
+    assert ssh.check(f"{EXEC} --memory 64M echo ran") == "ran\n"
