@@ -38,6 +38,18 @@ int open_folder(int dir_fd, const char *path)
 	return open_without_links(dir_fd, path, O_RDONLY | O_DIRECTORY);
 }
 
+int open_parent(int dir_fd, const char *path)
+{
+	AUTO_FREE char *parent = path_parent(path);
+
+	return open_without_links(dir_fd, parent, O_PATH | O_DIRECTORY);
+}
+
+bool is_no_folder(int error_code)
+{
+	return error_code == ENOENT || error_code == ENOTDIR || error_code == ELOOP;
+}
+
 int open_beneath(int dir_fd, const char *path, int flags)
 {
 	return open_resolving(dir_fd, path, flags, RESOLVE_BENEATH);

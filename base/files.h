@@ -18,6 +18,10 @@ void bytes_free(struct bytes *bytes);
 /* Follows no link, at any step, and never leaves `dir_fd` unless `path` is absolute. "" is ".". */
 int open_without_links(int dir_fd, const char *path, int flags);
 int open_folder(int dir_fd, const char *path);
+/* The folder that holds `path`, as an O_PATH descriptor. */
+int open_parent(int dir_fd, const char *path);
+/* Whether one of those failed because a step of the path is missing, a file or a link. */
+bool is_no_folder(int error_code);
 /* Follows links only while they stay beneath `dir_fd`; EXDEV otherwise. */
 int open_beneath(int dir_fd, const char *path, int flags);
 /* Fails with EINVAL, and without waiting, on anything but a regular file. */
@@ -26,7 +30,7 @@ int open_regular(int dir_fd, const char *path);
 /* Opens a folder of remand's own, making each missing step with mode 0700. Follows links. */
 int make_folders(int dir_fd, const char *path, struct error *err);
 
-/* The names in a folder, sorted, without "." and "..". Free them with strings_free. */
+/* Adds the names in a folder, but for "." and "..", and sorts them all. Free with strings_free. */
 int list_folder(int dir_fd, struct strings *names);
 /* The caller frees the result, which is NULL on failure. */
 char *read_link(int dir_fd, const char *name);

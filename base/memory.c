@@ -119,6 +119,12 @@ void strings_sort(struct strings *list)
 		qsort(list->items, list->count, sizeof(*list->items), compare_strings);
 }
 
+bool strings_search(const struct strings *list, const char *text)
+{
+	return list->count &&
+	       bsearch(&text, list->items, list->count, sizeof(text), compare_strings);
+}
+
 struct strings strings_split(const char *text, const char *separators)
 {
 	struct strings pieces = { 0 };

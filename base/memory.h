@@ -40,6 +40,9 @@ struct strings {
 	size_t count;
 };
 
+/* A view of an array of strings as a list. */
+#define STRINGS_OF(array) ((struct strings){ (const char **)(array), ARRAY_LENGTH(array) })
+
 static inline bool streq(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;
@@ -72,6 +75,8 @@ bool strings_contain(const struct strings *list, const char *text);
 bool strings_equal(const struct strings *a, const struct strings *b);
 /* Sorts by bytes. */
 void strings_sort(struct strings *list);
+/* strings_contain, for a list that is sorted. */
+bool strings_search(const struct strings *list, const char *text);
 /* The pieces of `text` between any of `separators`, without the empty ones; in the pool. */
 struct strings strings_split(const char *text, const char *separators);
 /* In the pool. */

@@ -1,12 +1,29 @@
+base_proto = custom_target(
+  input: 'record.proto',
+  output: proto_outputs,
+  command: protoc,
+)
+
 base = static_library(
   'base',
+  base_proto,
+  'channel.c',
   'error.c',
   'files.c',
+  'git.c',
   'memory.c',
+  'namespace.c',
+  'output.c',
   'path.c',
+  'places.c',
   'process.c',
   'quote.c',
+  'record.c',
+  'resolve.c',
+  'suggest.c',
   c_args: '-DHELPER_FOLDER="@0@"'.format(helpers_from_bindir),
   include_directories: root,
-  dependencies: protobuf_c,
+  dependencies: protobuf_c_headers,
 )
+
+json_sources = files('json.c')

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -92,13 +93,19 @@ pid_t process_spawn(const struct spawn *spawn, struct error *err)
 	return failure ? error_set(err, failure, "start %s", spawn->argv[0]) : pid;
 }
 
+int shell_status(int wait_status)
+{
+	return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
+				      : STATUS_SIGNAL_BASE + WTERMSIG(wait_status);
+}
+
 int process_wait(pid_t pid)
 {
 	int status;
 
 	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
 		return STATUS_REMAND_FAILED;
-	return WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNAL_BASE + WTERMSIG(status);
+	return shell_status(status);
 }
 
 static int read_from_start(int fd, struct bytes *content)
@@ -152,4 +159,12 @@ int64_t monotonic_ms(void)
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	return nanoseconds(now) / 1000000;
+}
+
+void descriptors_raise_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }

@@ -25,7 +25,8 @@ struct spawn {
 };
 
 pid_t process_spawn(const struct spawn *spawn, struct error *err);
-/* The exit status, as a shell would give it. */
+/* Both give the exit status as a shell would: 128+N after signal N. */
+int shell_status(int wait_status);
 int process_wait(pid_t pid);
 
 /*
@@ -39,3 +40,6 @@ int pidfd_for(pid_t pid);
 int pidfd_kill(int pidfd);
 
 int64_t monotonic_ms(void);
+
+/* As far as the hard limit allows. */
+void descriptors_raise_limit(void);

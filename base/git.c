@@ -1,0 +1,63 @@
+#include "base/git.h"
+
+#include <unistd.h>
+
+#include "base/process.h"
+
+/* In workspace direct a jail may have written the repository's configuration. */
+static const char *const inert_options[] = {
+	"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null",
+};
+
+static const char *const fixed_environment[] = {
+	"PATH=" SYSTEM_PATH,
+	"LC_ALL=C",
+	/* A partial clone would fetch a missing object, with a program of the repository's choice.
+	 */
+	"GIT_ALLOW_PROTOCOL=",
+};
+
+/* Not GIT_DIR and its like, which a hook that calls remand has set for another repository. */
+static const char *const passed_environment[] = { "HOME=", "XDG_CONFIG_HOME=",
+						  "GIT_CONFIG_GLOBAL=" };
+
+bool git_is_installed(void)
+{
+	return program_find("git", SYSTEM_PATH) != NULL;
+}
+
+int git_ask(const char *folder, const struct strings *arguments, const struct bytes *input,
+	    struct bytes *output, struct error *err)
+{
+	struct strings argv = { 0 }, environment = { 0 };
+
+	POOL_ADD(&argv, program_find("git", SYSTEM_PATH) ?: "/usr/bin/git");
+	POOL_ADD(&argv, "-C");
+	POOL_ADD(&argv, folder);
+	ARRAY_FOR_EACH (option, inert_options)
+		POOL_ADD(&argv, *option);
+	LIST_FOR_EACH (argument, arguments)
+		POOL_ADD(&argv, *argument);
+	POOL_ADD(&argv, NULL);
+
+	ARRAY_FOR_EACH (entry, fixed_environment)
+		POOL_ADD(&environment, *entry);
+	for (char **entry = environ; *entry; entry++)
+		ARRAY_FOR_EACH (prefix, passed_environment)
+			if (starts_with(*entry, *prefix))
+				POOL_ADD(&environment, *entry);
+	POOL_ADD(&environment, NULL);
+
+	return process_capture(argv.items, (char *const *)environment.items, input, output, err);
+}
+
+const char *git_next_field(const struct bytes *output, size_t *offset)
+{
+	if (*offset >= output->size)
+		return NULL;
+
+	const char *field = output->data + *offset;
+
+	*offset += strlen(field) + 1;
+	return field;
+}

@@ -1,0 +1,147 @@
+#include "base/namespace.h"
+
+#include <fcntl.h>
+#include <net/if.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+
+/* <sys/mount.h> has this, but cannot be included beside <linux/mount.h> everywhere. */
+#define UMOUNT_DETACH 2
+
+static const struct restriction {
+	const char *setting, *when, *cure;
+} restrictions[] = {
+	{ "/proc/sys/user/max_user_namespaces", "0\n",
+	  "user namespaces are switched off: sudo sysctl user.max_user_namespaces=15000" },
+	{ "/proc/sys/kernel/unprivileged_userns_clone", "0\n",
+	  "user namespaces are for root only: sudo sysctl kernel.unprivileged_userns_clone=1" },
+	{ "/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n",
+	  "AppArmor restricts user namespaces: give remand the profile shown under APPARMOR "
+	  "in remand(1)" },
+};
+
+int namespaces_explain(struct error *err)
+{
+	if (err->code != EPERM && err->code != EACCES && err->code != ENOSPC && err->code != ENOSYS)
+		return -1;
+	ARRAY_FOR_EACH (restriction, restrictions) {
+		AUTO(bytes_free) struct bytes value = { 0 };
+
+		if (read_file(AT_FDCWD, restriction->setting, 64, &value) == 0 &&
+		    streq(value.data, restriction->when))
+			return error_cure(err, "%s", restriction->cure);
+	}
+	if (err->code == ENOSPC)
+		return error_cure(err, "raise the user.max_*_namespaces settings with sysctl");
+	return error_cure(
+		err, "a container or jail around remand forbids this: run remand outside "
+		     "it, or start Docker with --security-opt seccomp=unconfined "
+		     "--security-opt apparmor=unconfined --security-opt systempaths=unconfined");
+}
+
+static int map_id(const char *file, unsigned id)
+{
+	char line[32];
+
+	snprintf(line, sizeof(line), "%u %u 1", id, id);
+	return write_setting(AT_FDCWD, file, line);
+}
+
+int namespaces_create(int other_namespaces, struct error *err)
+{
+	uid_t uid = geteuid();
+	gid_t gid = getegid();
+
+	if (unshare(CLONE_NEWUSER | other_namespaces) < 0)
+		error_fill(err, errno, "make a user namespace");
+	else if (write_setting(AT_FDCWD, "/proc/self/setgroups", "deny") < 0 ||
+		 map_id("/proc/self/gid_map", gid) < 0 || map_id("/proc/self/uid_map", uid) < 0)
+		error_fill(err, errno, "map uid %u into a user namespace", uid);
+	else
+		return 0;
+	if (uid == 0 && err->code == EPERM)
+		error_append(err, "uid 0 needs CAP_SETFCAP for it");
+	return namespaces_explain(err);
+}
+
+int loopback_raise(struct error *err)
+{
+	AUTO_FD int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+
+	if (fd >= 0 && ioctl(fd, SIOCSIFFLAGS, &request) == 0)
+		return 0;
+	error_fill(err, errno, "raise the jail's loopback");
+	return namespaces_explain(err);
+}
+
+static int configure(int context_fd, const char *option)
+{
+	AUTO_FREE char *key = xstrdup(option);
+	char *value = strchr(key, '=');
+
+	if (value)
+		*value++ = '\0';
+	return syscall(SYS_fsconfig, context_fd, value ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG,
+		       key, value, 0);
+}
+
+int mount_new(const char *type, const char *const *options, unsigned attributes)
+{
+	AUTO_FD int context_fd = syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
+
+	if (context_fd < 0)
+		return -1;
+	for (; options && *options; options++)
+		if (configure(context_fd, *options) < 0)
+			return -1;
+	if (syscall(SYS_fsconfig, context_fd, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return -1;
+	return syscall(SYS_fsmount, context_fd, FSMOUNT_CLOEXEC, attributes);
+}
+
+int mount_clone(int fd, uint64_t attributes)
+{
+	const int whole_tree = AT_EMPTY_PATH | AT_RECURSIVE;
+	struct mount_attr change = { .attr_set = attributes, .propagation = MS_PRIVATE };
+	AUTO_FD int tree = syscall(SYS_open_tree, fd, "", whole_tree | OPEN_TREE_CLONE | O_CLOEXEC);
+
+	if (tree < 0 ||
+	    syscall(SYS_mount_setattr, tree, "", whole_tree, &change, sizeof(change)) < 0)
+		return -1;
+	return fd_take(&tree);
+}
+
+int mount_attach(int mount_fd, int target_fd)
+{
+	return syscall(SYS_move_mount, mount_fd, "", target_fd, "",
+		       MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+int mount_seal(int mount_fd)
+{
+	struct mount_attr change = { .attr_set = MOUNT_ATTR_RDONLY };
+
+	return syscall(SYS_mount_setattr, mount_fd, "", AT_EMPTY_PATH, &change, sizeof(change));
+}
+
+int mount_refresh(int mount_fd)
+{
+	AUTO_FD int context_fd =
+		syscall(SYS_fspick, mount_fd, "", FSPICK_EMPTY_PATH | FSPICK_CLOEXEC);
+
+	if (context_fd < 0)
+		return -1;
+	return syscall(SYS_fsconfig, context_fd, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0);
+}
+
+int mount_detach(const char *path)
+{
+	return syscall(SYS_umount2, path, UMOUNT_DETACH);
+}

@@ -1,0 +1,28 @@
+/* User namespaces and the descriptor-based mount calls, which older C libraries do not wrap. */
+#pragma once
+
+#include <linux/mount.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Enters a new user namespace as the same user and group, and new `other_namespaces` with it. */
+int namespaces_create(int other_namespaces, struct error *err);
+/* Adds the likely cause and its cure to a failure to make or use a user namespace. */
+int namespaces_explain(struct error *err);
+
+int loopback_raise(struct error *err);
+
+/* These report through errno. Each that returns a descriptor returns a mount not yet attached. */
+
+/* `options` are "key=value" or "flag", and end with NULL. */
+int mount_new(const char *type, const char *const *options, unsigned attributes);
+/* Copies the tree at `fd` with what is mounted below it. Later mounts on the host stay out. */
+int mount_clone(int fd, uint64_t attributes);
+int mount_attach(int mount_fd, int target_fd);
+/* Makes this mount read-only, but not those below it. */
+int mount_seal(int mount_fd);
+/* Remounts with no change, which drops the file system's unused directory entries. */
+int mount_refresh(int mount_fd);
+/* Detaches the mount that `path` leads to. */
+int mount_detach(const char *path);

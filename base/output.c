@@ -1,0 +1,68 @@
+#include "base/output.h"
+
+#include "base/cleanup.h"
+#include "base/memory.h"
+#include "base/quote.h"
+#include "base/status.h"
+
+bool output_is_terminal(void)
+{
+	static int answer = -1;
+
+	if (answer < 0)
+		answer = isatty(STDOUT_FILENO);
+	return answer;
+}
+
+void output_colour(const char *colour)
+{
+	if (output_is_terminal() && !*(getenv("NO_COLOR") ?: "") &&
+	    !streq(getenv("TERM") ?: "", "dumb"))
+		printf("\033[%sm", colour ?: "");
+}
+
+__attribute__((format(printf, 2, 0))) static void say_with(const char *colour, const char *format,
+							   va_list arguments)
+{
+	AUTO_FREE char *text = xvprintf(format, arguments);
+
+	if (colour)
+		output_colour(colour);
+	write_for_terminal(stdout, text, strlen(text), "");
+	if (colour)
+		output_colour(PLAIN);
+}
+
+void say(const char *colour, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say_with(colour, format, arguments);
+	va_end(arguments);
+}
+
+void say_line(const char *colour, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say_with(colour, format, arguments);
+	va_end(arguments);
+	putchar('\n');
+}
+
+const char *counted(size_t count, const char *noun)
+{
+	return pool_printf("%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+int output_finish(int status, struct error *err)
+{
+	if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+		status = error_set(err, errno, "write to stdout");
+	if (status >= 0)
+		return status;
+	report("%s", err->text);
+	return STATUS_ERROR;
+}

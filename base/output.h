@@ -1,0 +1,31 @@
+/* Lines for people, on stdout. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+
+#define BOLD "1"
+#define FAINT "2"
+#define RED "31"
+#define GREEN "32"
+#define YELLOW "33"
+#define MAGENTA "35"
+#define CYAN "36"
+#define PLAIN NULL
+
+/* Settled at the first call, so that it stays true once a pager has taken the terminal's place. */
+bool output_is_terminal(void);
+void output_colour(const char *colour);
+
+/* Prints text that is safe for a terminal, whatever the arguments hold; in colour if on one. */
+PRINTF_LIKE(2) void say(const char *colour, const char *format, ...);
+/* The same, and a newline. */
+PRINTF_LIKE(2) void say_line(const char *colour, const char *format, ...);
+
+/* "1 file", "2 files"; in the pool. */
+const char *counted(size_t count, const char *noun);
+
+/* Ends a helper: prints `err` if `status` is negative, and fails if the output was lost. */
+int output_finish(int status, struct error *err);

@@ -1,0 +1,30 @@
+/* Where things are for this user: the home, remand's own folders, the project. All in the pool. */
+#pragma once
+
+#include "base/error.h"
+#include "base/resolve.h"
+
+#define SYSTEM_CONFIG "/etc/remand"
+
+struct places {
+	const char *home_as_given; /* $HOME */
+	struct resolved home, state, config;
+	const char *cwd; /* NULL if it was removed */
+};
+
+struct project {
+	const char *path;
+	const char *state; /* its folder in remand's state, which may not exist yet */
+};
+
+int places_find(struct places *places, struct error *err);
+
+/* The variable's value, or its XDG default if it has one; NULL if it is unset or empty. */
+const char *places_variable(const struct places *places, const char *name);
+
+/* `chosen` is the value of --project, or NULL to search from the current folder. */
+int project_find(const struct places *places, const char *chosen, struct project *project,
+		 struct error *err);
+
+/* Makes the project's state folder, or checks that the one there is this project's. */
+int project_claim_state(const struct project *project, struct error *err);

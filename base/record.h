@@ -1,0 +1,32 @@
+/* Stored state: one protobuf message a file, whose first field is the format version. */
+#pragma once
+
+#include <protobuf-c/protobuf-c.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/files.h"
+
+#define RECORD_FORMAT 1
+
+/* A message's bytes; the caller frees them. */
+struct bytes message_pack(const ProtobufCMessage *message);
+/* For AUTO(). Accepts NULL. */
+void message_free(void *message_address);
+
+/* Unpacks a record, which the caller frees, unless it is damaged (EBADMSG) or of a later format. */
+int record_unpack(const ProtobufCMessageDescriptor *type, const void *data, size_t size,
+		  void *record_address, struct error *err);
+
+/* Leaves the record NULL if there is none. A file that a power cut left empty counts as none. */
+int record_read(const char *folder, const char *name, const ProtobufCMessageDescriptor *type,
+		void *record_address, struct error *err);
+
+enum durability {
+	CAN_BE_MADE_AGAIN,
+	MUST_SURVIVE_POWER_CUT,
+};
+
+/* Replaces the record in one step. */
+int record_write(const char *folder, const char *name, const ProtobufCMessage *record,
+		 enum durability durability, struct error *err);

@@ -1,0 +1,158 @@
+#include "cli/epilogue.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "base/cleanup.h"
+#include "base/path.h"
+#include "base/quote.h"
+#include "overlay/draft.h"
+
+#define MOST_NAMES 10
+
+static const char *shell_word(const char *text)
+{
+	return pool_keep(quote_for_shell(text));
+}
+
+/* The grant that would bring in a program that the host has; or NULL. */
+static const char *missing_grant(const struct plan *plan, const char *program)
+{
+	struct resolved resolved = path_resolve(program);
+	const char *folder = pool_keep(path_parent(resolved.path));
+
+	if (!resolved.type || plan_shows(plan, resolved.path) ||
+	    plan_hidden_at(plan, resolved.path))
+		return NULL;
+	return shell_word(path_is_within(plan->places.home.path, folder) ? resolved.path : folder);
+}
+
+/* The program after #!, or NULL. */
+static const char *interpreter_of(const char *script)
+{
+	AUTO_FD int fd = open_regular(AT_FDCWD, script);
+	char line[256] = "";
+
+	if (fd < 0 || read(fd, line, sizeof(line) - 1) < 2 || !starts_with(line, "#!"))
+		return NULL;
+
+	struct strings words = strings_split(line + 2, " \t\n");
+
+	return words.count && *words.items[0] == '/' ? words.items[0] : NULL;
+}
+
+static void explain_not_found(const struct plan *plan)
+{
+	const char *name = plan->command.items[0], *on_host = plan_find_command(plan);
+	const char *interpreter = on_host ? interpreter_of(path_resolve(on_host).path) : NULL;
+	const char *grant = on_host ? missing_grant(plan, on_host) : NULL;
+
+	if (grant)
+		report("%s: not found in the jail, though the host has %s; to grant it: --read %s",
+		       name, on_host, grant);
+	else if (interpreter && (grant = missing_grant(plan, interpreter)))
+		report("%s: its interpreter %s is not in the jail; to grant it: --read %s", name,
+		       interpreter, grant);
+	else if (interpreter && access(interpreter, F_OK) < 0)
+		report("%s: its interpreter %s was not found", name, interpreter);
+	else if (on_host && !strchr(name, '/'))
+		report("%s: not found in the jail, though the host has %s; see: remand explain "
+		       "--why %s",
+		       name, on_host, shell_word(on_host));
+	else
+		report("%s: command not found", name);
+}
+
+void epilogue_outcome(const struct plan *plan, const struct outcome *outcome)
+{
+	const Duration *time = plan->limits->time;
+
+	if (outcome->exec_error == ENOENT)
+		explain_not_found(plan);
+	else if (outcome->exec_error)
+		report("%s: %s", plan->command.items[0], strerror(outcome->exec_error));
+	if (outcome->timed_out && time)
+		report("the jail was ended at its time limit of %s (%s)", time->text,
+		       origin_text(time->origin));
+}
+
+void epilogue_out_of_memory(const struct plan *plan)
+{
+	const Size *memory = plan->limits->memory;
+
+	if (memory)
+		report("out of memory: the kernel killed a process at the jail's limit of %s (%s); "
+		       "raise "
+		       "it with --memory",
+		       memory->text, origin_text(memory->origin));
+	else
+		report("out of memory: the kernel killed a process in the jail");
+}
+
+/* What a hint must repeat to reach the same draft. */
+static const char *draft_options(const struct request *request)
+{
+	return pool_printf("%s%s%s%s", request->project ? " --project " : "",
+			   request->project ? shell_word(request->project) : "",
+			   streq(request->draft, DEFAULT_DRAFT) ? "" : " -d ",
+			   streq(request->draft, DEFAULT_DRAFT) ? "" : request->draft);
+}
+
+void epilogue_held_changes(const struct invocation *invocation, const struct plan *plan,
+			   const KeeperReply *reply)
+{
+	const char *options = draft_options(&invocation->request);
+	const char *count = pool_printf("%" PRIu64 " %s held", reply->held,
+					reply->held == 1 ? "change is" : "changes are");
+
+	if (!reply->program) {
+		report("%s; to see: remand diff%s; to apply: remand apply%s", count, options,
+		       options);
+		return;
+	}
+
+	const char *absolute = pool_keep(path_join(plan->project.path, reply->program));
+	const char *below = path_below(absolute, plan->cwd);
+	const char *program = shell_word(below ? pool_printf("./%s", below) : absolute);
+
+	/* By name, since git often ignores a program, and a plain apply would leave it held. */
+	report("%s; to run it: remand exec%s %s; to apply it: remand apply%s %s%s",
+	       reply->held == 1 ? count : pool_printf("%s, %s among them", count, program), options,
+	       program, options, program,
+	       reply->held == 1 ? "" : pool_printf("; to see all: remand status%s", options));
+}
+
+static bool leads_to_mount(const struct plan *plan, const char *name)
+{
+	AUTO_FREE char *path = path_join(plan->places.home.path, name);
+
+	LIST_FOR_EACH (mount, &plan->mounts)
+		if (path_is_within(mount->path, path))
+			return true;
+	return false;
+}
+
+struct strings epilogue_list_home(const struct plan *plan)
+{
+	AUTO_FD int fd = plan->home_store ? open_folder(AT_FDCWD, plan->home_store) : -1;
+	AUTO(strings_free) struct strings all = { 0 };
+	struct strings names = { 0 };
+
+	if (fd >= 0 && list_folder(fd, &all) == 0)
+		LIST_FOR_EACH (name, &all)
+			if (**name != '.' && !leads_to_mount(plan, *name))
+				POOL_ADD(&names, pool_printf("%s", *name));
+	return names;
+}
+
+void epilogue_new_in_home(const struct plan *plan, const struct strings *before)
+{
+	struct strings after = epilogue_list_home(plan), new = { 0 };
+
+	LIST_FOR_EACH (name, &after)
+		if (new.count <= MOST_NAMES && !strings_contain(before, *name))
+			POOL_ADD(&new, new.count < MOST_NAMES ? shell_word(*name) : "and more");
+	if (new.count)
+		report("new in the jail's private home, and not in yours: %s; it is kept at %s",
+		       strings_join(&new, ", "), plan->home_store);
+}

@@ -1,0 +1,17 @@
+/* What run and exec say on stderr once the jail has ended. */
+#pragma once
+
+#include "cli/options.h"
+#include "jail/jail.h"
+#include "keeper/protocol.pb-c.h"
+
+/* Why the command did not start, or was ended. */
+void epilogue_outcome(const struct plan *plan, const struct outcome *outcome);
+void epilogue_out_of_memory(const struct plan *plan);
+
+void epilogue_held_changes(const struct invocation *invocation, const struct plan *plan,
+			   const KeeperReply *reply);
+
+/* The names in the private home, dot-files and mount points aside; in the pool. */
+struct strings epilogue_list_home(const struct plan *plan);
+void epilogue_new_in_home(const struct plan *plan, const struct strings *before);

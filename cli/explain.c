@@ -1,0 +1,271 @@
+/* The verb explain: a plan as rows, each with the line that gave it. Text and JSON show the same.
+ */
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "base/output.h"
+#include "base/path.h"
+#include "base/status.h"
+#include "cli/inspect.h"
+#include "jail/filters.h"
+#include "landlock/ruleset.h"
+
+struct row {
+	const char *section;
+	const char *effect, *subject, *detail;
+	const Origin *origin;
+	const char *gives_up; /* the guarantee that it gives up, or NULL */
+};
+
+struct rows {
+	struct row *items;
+	size_t count;
+};
+
+static const struct section {
+	const char *key, *title;
+} sections[] = {
+	{ "files", "Files" },   { "env", "Environment" },   { "syscalls", "System calls" },
+	{ "limits", "Limits" }, { "landlock", "Landlock" }, { "notes", "Notes" },
+};
+
+static const char *const workspace_names[] = { "review", "direct", "none" };
+static const char *const home_names[] = { "project", "shared", "fresh" };
+
+#define add_row(rows, ...) POOL_ADD(rows, (struct row){ __VA_ARGS__ })
+
+static struct row describe_mount(const struct plan *plan, const struct mount *mount)
+{
+	struct row row = { "files", "private", mount->path, NULL, mount->origin };
+
+	switch (mount->kind) {
+	case MOUNT_HOST:
+	case MOUNT_DRAFT_PART:
+	case MOUNT_TEXT:
+		row.effect = mount->access == ACCESS_WRITE ? "write" : "read";
+		if (mount->access == ACCESS_WRITE)
+			row.gives_up = "review: writes go straight to the host";
+		break;
+	case MOUNT_DRAFT:
+		row.effect = "held";
+		row.detail = pool_printf("writes wait in the draft \"%s\"", plan->draft);
+		break;
+	case MOUNT_HOME:
+		row.detail = mount->source ? pool_printf("kept at %s", mount->source)
+					   : "empty, and gone at exit";
+		break;
+	case MOUNT_SCAFFOLD:
+		row.effect = "absent";
+		row.detail = "nothing grants it";
+		break;
+	case MOUNT_DEVICE:
+		row.effect = "device";
+		break;
+	case MOUNT_COVER:
+		row.effect = "hidden";
+		break;
+	case MOUNT_LINK:
+		row.effect = "link";
+		row.detail = pool_printf("to %s", mount->source);
+		break;
+	case MOUNT_SCRATCH:
+	case MOUNT_PROC:
+	case MOUNT_PTS:
+		break;
+	}
+	return row;
+}
+
+static struct row describe_hidden(const struct setting *hidden)
+{
+	return (struct row){ "files", "hidden", hidden->text,
+			     hidden->origin ? NULL : "remand's own, and never visible",
+			     hidden->origin };
+}
+
+static void add_files(const struct plan *plan, struct rows *rows)
+{
+	LIST_FOR_EACH (mount, &plan->mounts)
+		if (mount->kind != MOUNT_SCAFFOLD && (mount->kind != MOUNT_LINK || mount->origin) &&
+		    !plan_hidden_at(plan, mount->path) && !streq(mount->path, JAIL_INIT))
+			POOL_ADD(rows, describe_mount(plan, mount));
+	LIST_FOR_EACH (hidden, &plan->hidden)
+		POOL_ADD(rows, describe_hidden(hidden));
+}
+
+/* A value that was passed in may be a secret, and this output gets pasted into bug reports. */
+static void add_environment(const struct plan *plan, struct rows *rows)
+{
+	LIST_FOR_EACH (variable, &plan->environment) {
+		const char *name =
+			pool_printf("%.*s", (int)strcspn(variable->text, "="), variable->text);
+		const char *own = getenv(name), *value = variable->text + strlen(name) + 1;
+		bool is_passed = variable->origin && own && streq(own, value);
+
+		add_row(rows, "env", is_passed ? "pass" : "set", name, is_passed ? NULL : value,
+			variable->origin);
+	}
+}
+
+static void add_syscalls(const struct plan *plan, struct rows *rows)
+{
+	add_row(rows, "syscalls", "allow", "the stock list");
+	TEXTS_FOR_EACH (name, plan->syscalls->allow)
+		add_row(rows, "syscalls", "allow", (*name)->text, NULL, (*name)->origin);
+	TEXTS_FOR_EACH (name, plan->syscalls->deny)
+		add_row(rows, "syscalls", "deny", (*name)->text, NULL, (*name)->origin);
+}
+
+static void add_limits(const struct plan *plan, struct rows *rows)
+{
+	for (unsigned i = 0; i < limits__descriptor.n_fields; i++) {
+		const ProtobufCFieldDescriptor *key = &limits__descriptor.fields[i];
+		const ProtobufCMessage *limit = *schema_slot(&plan->limits->base, key);
+
+		if (limit)
+			add_row(rows, "limits", key->name, *(char **)schema_member(limit, "text"),
+				NULL, *(Origin **)schema_member(limit, "origin"));
+	}
+}
+
+static void add_landlock(struct rows *rows)
+{
+	struct error err;
+	int abi = landlock_abi(&err);
+
+	if (abi < 0) {
+		add_row(rows, "landlock", "missing", "no jail will start",
+			pool_printf("%s", err.text));
+		return;
+	}
+	add_row(rows, "landlock", "has", pool_printf("ABI %d", abi));
+	for (const struct landlock_feature *feature = landlock_features; feature->abi; feature++)
+		if (feature->abi > abi)
+			add_row(rows, "landlock", "lacks",
+				pool_printf("ABI %d (Linux %s)", feature->abi,
+					    feature->linux_version),
+				feature->without);
+}
+
+static json_t *row_to_json(const struct row *row)
+{
+	const Origin *origin = row->origin;
+
+	return json_pack("{s:s, s:o, s:o, s:o, s:o}", "effect", row->effect, "subject",
+			 json_text(row->subject), "detail", json_text(row->detail), "origin",
+			 origin ? json_pack("{s:o, s:i, s:i}", "file", json_text(origin->file),
+					    "line", origin->line, "column", origin->column)
+				: json_null(),
+			 "gives_up", json_text(row->gives_up));
+}
+
+static void print_json(const struct plan *plan, const struct rows *rows)
+{
+	json_t *layers = json_array();
+	json_t *all = json_pack("{s:o, s:s, s:s, s:s, s:o, s:o}", "project",
+				json_text(plan->project.path), "draft", plan->draft, "workspace",
+				workspace_names[plan->workspace], "home", home_names[plan->home],
+				"cwd", json_text(plan->cwd), "layers", layers);
+
+	LIST_FOR_EACH (file, &plan->layers.files)
+		json_array_append_new(layers, json_text(*file));
+	ARRAY_FOR_EACH (section, sections) {
+		json_t *list = json_array();
+
+		LIST_FOR_EACH (row, rows)
+			if (streq(row->section, section->key))
+				json_array_append_new(list, row_to_json(row));
+		json_object_set_new(all, section->key, list);
+	}
+	json_print(all);
+}
+
+static void print_row(const struct row *row)
+{
+	say(row->gives_up || streq(row->effect, "warning") ? YELLOW : PLAIN, "  %-8s %s",
+	    row->effect, row->subject);
+	if (row->detail)
+		say(PLAIN, streq(row->section, "env") ? "=%s" : " (%s)", row->detail);
+	if (row->origin)
+		say(FAINT, "  <- %s", origin_text(row->origin));
+	if (row->gives_up)
+		say(YELLOW, "  ! gives up %s", row->gives_up);
+	putchar('\n');
+}
+
+static void print_text(const struct plan *plan, const struct rows *rows)
+{
+	say_line(PLAIN, "Project    %s", plan->project.path ?: "none");
+	say_line(PLAIN, "Workspace  %s", workspace_names[plan->workspace]);
+	say_line(PLAIN, "Home       %s", home_names[plan->home]);
+	say_line(PLAIN, "Network    none, but for a loopback of its own");
+	say_line(PLAIN, "Layers     %s", strings_join(&plan->layers.files, ", "));
+	if (plan->project.path)
+		say_line(PLAIN, "Settings   yours for this project go in %s",
+			 project_settings_path(&plan->places, &plan->project));
+	ARRAY_FOR_EACH (section, sections) {
+		bool has_title = false;
+
+		LIST_FOR_EACH (row, rows) {
+			if (!streq(row->section, section->key))
+				continue;
+			if (!has_title) {
+				putchar('\n');
+				say_line(BOLD, "%s", section->title);
+			}
+			has_title = true;
+			print_row(row);
+		}
+	}
+}
+
+static void explain_path(const struct plan *plan, const char *given, bool as_json)
+{
+	const char *absolute =
+		starts_with(given, "~/") ? pool_printf("%s%s", plan->places.home.path, given + 1)
+		: *given == '/'          ? given
+					 : pool_keep(path_join(plan->places.cwd ?: "/", given));
+	const char *path = path_resolve(absolute).path;
+	const struct setting *hidden = plan_hidden_at(plan, path);
+	const struct mount *mount = plan_mount_at(plan, path);
+	struct row row = hidden ? describe_hidden(hidden) : describe_mount(plan, mount);
+
+	if (!hidden && (mount->kind == MOUNT_HOME || mount->kind == MOUNT_SCRATCH))
+		row.detail = "the jail has its own; the host's is absent, as nothing grants it";
+	if (as_json) {
+		json_t *answer = row_to_json(&row);
+
+		json_object_set_new(answer, "path", json_text(path));
+		json_print(answer);
+		return;
+	}
+	say_line(BOLD, "%s", path);
+	if (mount->kind == MOUNT_SCAFFOLD && !hidden)
+		row.subject = path;
+	print_row(&row);
+}
+
+int explain(const struct invocation *invocation, struct error *err)
+{
+	struct rows rows = { 0 };
+	struct filters filters;
+	struct plan plan;
+
+	if (plan_make(&invocation->request, &plan, err) < 0 ||
+	    filters_prepare(&plan, &filters, err) < 0)
+		return -1;
+	if (invocation->why) {
+		explain_path(&plan, invocation->why, invocation->json);
+		return STATUS_DONE;
+	}
+	add_files(&plan, &rows);
+	add_environment(&plan, &rows);
+	add_syscalls(&plan, &rows);
+	add_limits(&plan, &rows);
+	add_landlock(&rows);
+	LIST_FOR_EACH (note, &plan.notes)
+		if (note->is_warning || !origin_is_stock(note->origin))
+			add_row(&rows, "notes", "warning", note->text, NULL, note->origin);
+	(invocation->json ? print_json : print_text)(&plan, &rows);
+	return STATUS_DONE;
+}

@@ -1,0 +1,34 @@
+/* remand-inspect: the verbs that only look, and need libraries that the launcher goes without. */
+#include <stdio.h>
+
+#include "base/output.h"
+#include "cli/inspect.h"
+
+static int dispatch(const struct invocation *invocation, struct error *err)
+{
+	switch (invocation->verb->id) {
+	case VERB_EXPLAIN:
+		return explain(invocation, err);
+	case VERB_PROFILES:
+		return list_profiles(invocation, err);
+	case VERB_TRUST:
+		return trust(invocation, err);
+	case VERB_DOCTOR:
+		return doctor(invocation, err);
+	default:
+		return error_set(err, 0, "this helper is started by remand");
+	}
+}
+
+int main(int argc, char **argv)
+{
+	struct invocation invocation;
+	struct error err;
+
+	if (argc == 4 && streq(argv[1], "why-no-overlay"))
+		return fputs(why_no_overlay(argv[2], argv[3]), stdout) < 0;
+	return output_finish(invocation_parse(argc, argv, &invocation, &err) < 0
+				     ? -1
+				     : dispatch(&invocation, &err),
+			     &err);
+}

@@ -1,0 +1,14 @@
+command_line = static_library(
+  'command-line',
+  overlay_proto[1],
+  profile_proto[1],
+  'options.c',
+  'verbs.c',
+  include_directories: root,
+  link_with: [overlay, profiles],
+  dependencies: protobuf_c,
+)
+
+launcher_sources = files('epilogue.c', 'help.c', 'launch.c', 'main.c')
+inspect_sources = files('doctor.c', 'explain.c', 'inspect_main.c', 'mount_table.c', 'profiles.c')
+review_sources += files('review_main.c')

@@ -1,0 +1,184 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+
+#include "base/path.h"
+#include "base/suggest.h"
+#include "overlay/draft.h"
+#include "profiles/value.h"
+
+#define FIELD(effect, member) effect, offsetof(struct invocation, member)
+#define KEY(key) SETS_KEY, 0, key
+/* What getopt gives for a row, clear of the letters. */
+#define FIRST_ROW 256
+
+const struct cli_option cli_options[] = {
+	{ "profile", 'p', "NAME|FILE", VERBS_THAT_PLAN, "use this profile; may be repeated",
+	  FIELD(ADDS_TEXT, request.profiles) },
+	{ "workspace", 0, "MODE", VERBS_THAT_PLAN, "review (hold writes), direct or none",
+	  KEY("workspace") },
+	{ "home", 0, "MODE", VERBS_THAT_PLAN, "the private home: project, shared or fresh",
+	  KEY("home") },
+	{ "read", 0, "PATH", VERBS_THAT_PLAN, "let the jail read PATH", KEY("files.read") },
+	{ "write", 0, "PATH", VERBS_THAT_PLAN, "let it write PATH, with no review",
+	  KEY("files.write") },
+	{ "hide", 0, "PATH", VERBS_THAT_PLAN, "hide a path or a pattern", KEY("files.hide") },
+	{ "env", 'e', "NAME[=VALUE]", VERBS_THAT_PLAN, "pass a variable in, or set it",
+	  SETS_VARIABLE },
+	{ "memory", 0, "SIZE", VERBS_THAT_PLAN, "limit memory, as in 512M", KEY("limits.memory") },
+	{ "cpus", 0, "N", VERBS_THAT_PLAN, "limit CPU time to that of N CPUs", KEY("limits.cpus") },
+	{ "pids", 0, "N", VERBS_THAT_PLAN, "limit processes and threads", KEY("limits.pids") },
+	{ "time", 0, "DURATION", VERBS_THAT_PLAN, "end the jail after, say, 90s or 1h",
+	  KEY("limits.time") },
+	{ "quiet", 'q', NULL, VERBS_THAT_JAIL, "print errors only", FIELD(SETS_SWITCH, quiet) },
+	{ "why", 0, "PATH", VERB_EXPLAIN, "explain this one path", FIELD(SETS_TEXT, why) },
+	{ "stat", 0, NULL, VERB_DIFF, "count the changed lines instead", FIELD(SETS_SWITCH, stat) },
+	{ "exit-code", 0, NULL, VERB_DIFF, "exit with 1 if there are differences",
+	  FIELD(SETS_SWITCH, exit_code) },
+	{ "sensitive", 0, NULL, VERB_APPLY, "also what the host would run unasked",
+	  FIELD(SETS_SWITCH, sensitive) },
+	{ "ignored", 0, NULL, VERB_APPLY, "also what git ignores", FIELD(SETS_SWITCH, ignored) },
+	{ "ignored", 0, NULL, VERB_DISCARD, "only what git ignores", FIELD(SETS_SWITCH, ignored) },
+	{ "overwrite", 0, NULL, VERB_APPLY, "in a conflict, replace the host's version",
+	  FIELD(SETS_SWITCH, overwrite) },
+	{ "expect", 0, "DIGEST", VERB_APPLY, "refuse unless status --json still gives this digest",
+	  FIELD(SETS_TEXT, expect) },
+	{ "dry-run", 0, NULL, VERB_APPLY, "say what would happen, and change nothing",
+	  FIELD(SETS_SWITCH, dry_run) },
+	{ "json", 0, NULL, VERB_STATUS | VERB_EXPLAIN | VERB_PROFILES | VERB_DOCTOR, "print JSON",
+	  FIELD(SETS_SWITCH, json) },
+	{ "project", 0, "DIR", VERBS_THAT_PLAN | VERBS_THAT_REVIEW | VERB_TRUST | VERB_DOCTOR,
+	  "the project, if not the one you are in", FIELD(SETS_TEXT, request.project) },
+	{ "draft", 'd', "NAME", VERBS_THAT_PLAN | VERBS_THAT_REVIEW,
+	  "the draft, if not \"default\"", FIELD(SETS_TEXT, request.draft) },
+	{ "help", 'h', NULL, UINT_MAX, "print this", FIELD(SETS_SWITCH, help) },
+	{ 0 },
+};
+
+static const char *const unsupported[] = { "--allow",     "--device", "--host-port", "--internet",
+					   "--keep-home", "--lan",    "--merge",     "--nesting",
+					   "--publish",   "--put",    "--report" };
+
+struct getopt_tables {
+	struct option words[ARRAY_LENGTH(cli_options)];
+	char letters[2 * ARRAY_LENGTH(cli_options) + 3];
+};
+
+static void fill_tables(const struct verb *verb, struct getopt_tables *tables)
+{
+	struct option *word = tables->words;
+	/* The +: options end at the first word of a command. */
+	char *letter = stpcpy(tables->letters, verb->id & VERBS_THAT_PLAN ? "+:" : ":");
+
+	for (const struct cli_option *option = cli_options; option->name; option++) {
+		if (!(option->verbs & verb->id))
+			continue;
+		*word++ = (struct option){ option->name, option->argument != NULL, NULL,
+					   FIRST_ROW + (int)(option - cli_options) };
+		if (option->letter)
+			letter = stpcpy(letter,
+					(char[]){ option->letter, option->argument ? ':' : 0, 0 });
+	}
+}
+
+static int fail_unknown(const struct verb *verb, const char *argument, struct error *err)
+{
+	const char *word = pool_printf("%.*s", (int)strcspn(argument, "="), argument);
+	struct strings known = { 0 };
+
+	for (const struct cli_option *option = cli_options; option->name; option++)
+		if (option->verbs & verb->id)
+			POOL_ADD(&known, pool_printf("--%s", option->name));
+	if (strings_contain(&STRINGS_OF(unsupported), word))
+		return error_set(err, 0, "%s is not supported by this version", word);
+	if (strings_contain(&known, word))
+		return error_set(err, 0, "%s takes no value", word);
+	if (!starts_with(word, "--"))
+		return error_set(err, 0, "%s has no option %s; see remand %s --help", verb->name,
+				 word, verb->name);
+	return error_set(err, 0, "%s has no option %s; did you mean %s?", verb->name, word,
+			 nearest_word(word, &known));
+}
+
+static int take_effect(const struct cli_option *option, const char *value,
+		       struct invocation *invocation, struct error *err)
+{
+	void *member = (char *)invocation + option->offset;
+	const char *key = option->key;
+
+	switch (option->effect) {
+	case SETS_SWITCH:
+		*(bool *)member = true;
+		return 0;
+	case SETS_TEXT:
+		*(const char **)member = value;
+		return 0;
+	case ADDS_TEXT:
+		POOL_ADD((struct strings *)member, value);
+		return 0;
+	case SETS_VARIABLE:
+		key = strchr(value, '=') ? "env.set" : "env.pass";
+		break;
+	case SETS_KEY:
+		break;
+	}
+	return profile_set(invocation->request.flags, key, value,
+			   origin_new(pool_printf("--%s", option->name), 0, 0), err);
+}
+
+/* NULL for an abbreviation too, which a later option could make ambiguous. */
+static const struct cli_option *row_for(int code, const char *argument)
+{
+	if (code >= FIRST_ROW) {
+		const struct cli_option *option = &cli_options[code - FIRST_ROW];
+
+		return strcspn(argument + 2, "=") == strlen(option->name) ? option : NULL;
+	}
+	for (const struct cli_option *option = cli_options; option->name; option++)
+		if (option->letter == code)
+			return option;
+	return NULL;
+}
+
+static int parse_options(int argc, char **argv, struct invocation *invocation, struct error *err)
+{
+	struct getopt_tables tables = { 0 };
+
+	fill_tables(invocation->verb, &tables);
+	for (int code; optopt = 0, (code = getopt_long(argc, argv, tables.letters, tables.words,
+						       NULL)) != -1;) {
+		const char *argument = argv[optind - (optarg == argv[optind - 1] ? 2 : 1)];
+		const struct cli_option *option = row_for(code, argument);
+
+		if (code == ':')
+			return error_set(err, 0, "%s needs a value", argument);
+		if (!option)
+			return fail_unknown(invocation->verb,
+					    optopt && optopt < FIRST_ROW
+						    ? pool_printf("-%c", optopt)
+						    : argument,
+					    err);
+		if (take_effect(option, optarg ?: "", invocation, err) < 0)
+			return -1;
+	}
+	invocation->request.command =
+		(struct strings){ (const char **)argv + optind, argc - optind };
+	return 0;
+}
+
+int invocation_parse(int argc, char **argv, struct invocation *invocation, struct error *err)
+{
+	struct request *request = &invocation->request;
+	const struct verb *verb = verb_find(argc > 1 ? argv[1] : "", err);
+
+	*invocation = (struct invocation){ verb, { .draft = DEFAULT_DRAFT } };
+	request->flags = schema_new(&profile__descriptor);
+	if (!verb || parse_options(argc - 1, argv + 1, invocation, err) < 0)
+		return -1;
+	if (request->command.count > (size_t)verb->most_operands && !invocation->help)
+		return error_set(err, 0, "\"%s\" is one argument too many; see remand %s --help",
+				 request->command.items[verb->most_operands], verb->name);
+	request->profile_by_command = verb->id != VERB_EXEC;
+	return draft_check_name(request->draft, err);
+}

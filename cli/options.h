@@ -1,0 +1,37 @@
+/* The options, as one table that feeds the parser and --help. */
+#pragma once
+
+#include "cli/verbs.h"
+#include "profiles/layers.h"
+
+struct invocation {
+	const struct verb *verb;
+	struct request request; /* its `command` holds the operands, whatever the verb */
+	const char *why, *expect;
+	bool help, quiet, json, stat, exit_code, sensitive, ignored, overwrite, dry_run;
+};
+
+enum option_effect {
+	SETS_SWITCH,
+	SETS_TEXT,
+	ADDS_TEXT,
+	SETS_KEY, /* it is the twin of a profile key */
+	SETS_VARIABLE,
+};
+
+struct cli_option {
+	const char *name;
+	char letter;
+	const char *argument;
+	unsigned verbs;
+	const char *help;
+	enum option_effect effect;
+	size_t offset; /* in struct invocation */
+	const char *key;
+};
+
+/* Ends with a NULL name. */
+extern const struct cli_option cli_options[];
+
+/* `argv[1]` is the verb. After a failure, `invocation->verb` is NULL unless that was known. */
+int invocation_parse(int argc, char **argv, struct invocation *invocation, struct error *err);

@@ -1,0 +1,55 @@
+#include "cli/verbs.h"
+
+#include <limits.h>
+
+#include "base/status.h"
+#include "base/suggest.h"
+
+#define REVIEW "remand-review"
+#define INSPECT "remand-inspect"
+
+const struct verb verbs[] = {
+	{ "run", VERB_RUN, NULL, "[--] [CMD...]", INT_MAX,
+	  "Wrap an agent, an editor or a shell in a jail" },
+	{ "exec", VERB_EXEC, NULL, "[--] CMD...", INT_MAX, "Run one command in a jail" },
+	{ "status", VERB_STATUS, REVIEW, "", 0, "List the changes that the draft holds" },
+	{ "diff", VERB_DIFF, REVIEW, "[PATH...]", INT_MAX, "Show them as a patch" },
+	{ "apply", VERB_APPLY, REVIEW, "[PATH...]", INT_MAX, "Write them into the project" },
+	{ "discard", VERB_DISCARD, REVIEW, "[PATH...]", INT_MAX, "Drop them" },
+	{ "explain", VERB_EXPLAIN, INSPECT, "[--] [CMD...]", INT_MAX,
+	  "Say what a jail could do, and which line grants it" },
+	{ "profiles", VERB_PROFILES, INSPECT, "[NAME]", 1, "List the profiles, or print one" },
+	{ "trust", VERB_TRUST, INSPECT, "", 0, "Accept the project's .remand.yaml as it is now" },
+	{ "doctor", VERB_DOCTOR, INSPECT, "", 0,
+	  "Check this machine, and say how to cure what it lacks" },
+	{ 0 },
+};
+
+static const char *const unsupported[] = { "allow",  "attach", "deny", "drafts", "gc",
+					   "hook",   "init",   "log",  "mcp",    "ps",
+					   "review", "stop",   "undo" };
+
+const struct verb *verb_find(const char *name, struct error *err)
+{
+	struct strings names = { 0 };
+
+	for (const struct verb *verb = verbs; verb->name; verb++) {
+		if (streq(verb->name, name))
+			return verb;
+		POOL_ADD(&names, verb->name);
+	}
+	if (strings_contain(&STRINGS_OF(unsupported), name))
+		error_fill(err, 0, "\"%s\" is not supported by this version; see remand --help",
+			   name);
+	else if (*name == '-')
+		error_fill(err, 0, "a verb comes before %s; see remand --help", name);
+	else
+		error_fill(err, 0, "unknown verb \"%s\"; did you mean \"%s\", or remand exec %s?",
+			   name, nearest_word(name, &names), name);
+	return NULL;
+}
+
+int verb_failure_status(const struct verb *verb)
+{
+	return verb && (verb->id & VERBS_THAT_JAIL) ? STATUS_REMAND_FAILED : STATUS_ERROR;
+}

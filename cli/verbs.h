@@ -1,0 +1,38 @@
+/* The verbs, and which of remand's programs carries each out. */
+#pragma once
+
+#include "base/error.h"
+
+enum verb_id {
+	VERB_RUN = 1 << 0,
+	VERB_EXEC = 1 << 1,
+	VERB_STATUS = 1 << 2,
+	VERB_DIFF = 1 << 3,
+	VERB_APPLY = 1 << 4,
+	VERB_DISCARD = 1 << 5,
+	VERB_EXPLAIN = 1 << 6,
+	VERB_PROFILES = 1 << 7,
+	VERB_TRUST = 1 << 8,
+	VERB_DOCTOR = 1 << 9,
+
+	VERBS_THAT_JAIL = VERB_RUN | VERB_EXEC,
+	VERBS_THAT_PLAN = VERBS_THAT_JAIL | VERB_EXPLAIN,
+	VERBS_THAT_REVIEW = VERB_STATUS | VERB_DIFF | VERB_APPLY | VERB_DISCARD,
+};
+
+struct verb {
+	const char *name;
+	enum verb_id id;
+	const char *helper; /* NULL if the launcher does it itself */
+	const char *operands;
+	int most_operands;
+	const char *summary;
+};
+
+/* Ends with a NULL name. */
+extern const struct verb verbs[];
+
+const struct verb *verb_find(const char *name, struct error *err);
+
+/* The exit status for a failure of remand's own. */
+int verb_failure_status(const struct verb *verb);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "base/error.h"
+
+/* Empties every set, and keeps an exec from filling one again, even for uid 0. */
+int capabilities_drop(struct error *err);

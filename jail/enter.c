@@ -1,0 +1,144 @@
+#include "jail/enter.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include "base/cleanup.h"
+#include "base/namespace.h"
+#include "base/process.h"
+#include "base/status.h"
+#include "jail/capabilities.h"
+#include "jail/control.pb-c.h"
+#include "jail/rootfs.h"
+#include "landlock/jail_rules.h"
+
+#define STACK_SIZE (256 << 10)
+
+struct birth {
+	const struct entry *entry;
+	pid_t init;
+	struct error *err;
+};
+
+static int tie_to_launcher(struct error *err)
+{
+	/* If the launcher is dead already, init finds its socket closed before it starts anything.
+	 */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0)
+		return error_set(err, errno, "detach the jail from the caller's session");
+	return 0;
+}
+
+static int enter_cgroup(const struct cgroup *cgroup, struct error *err)
+{
+	if (cgroup && cgroup_enter(cgroup, err) < 0)
+		return -1;
+	if (unshare(CLONE_NEWCGROUP) == 0)
+		return 0;
+	error_fill(err, errno, "make a cgroup namespace");
+	return namespaces_explain(err);
+}
+
+static int enter_cwd(const char *cwd, struct error *err)
+{
+	if (chdir(cwd) == 0)
+		return 0;
+	error_fill(err, errno, "enter %s in the jail", cwd);
+	return error_cure(err, "if the draft removed it, start from another folder");
+}
+
+/* Each step is in its place for a reason. */
+static int raise_walls(const struct entry *entry, struct channel_fds *for_launcher,
+		       struct error *err)
+{
+	if (/* First, so that nothing outlives the launcher or keeps its terminal. */
+	    tie_to_launcher(err) < 0 ||
+	    /* The namespace takes the cgroup that we are in for its root. */
+	    enter_cgroup(entry->cgroup, err) < 0 ||
+	    /* While the host's files can still be found. */
+	    streams_open_stdin_file(entry->streams, err) < 0 ||
+	    rootfs_enter(entry->plan, entry->shared.draft_fd, err) < 0 ||
+	    /* The pty comes from the new root's /dev/pts. */
+	    streams_install(entry->streams, for_launcher, err) < 0 ||
+	    /* After the last mount, which it would forbid. */
+	    landlock_confine(entry->plan, streams_stdin_to_allow(), err) < 0 ||
+	    capabilities_drop(err) < 0 ||
+	    /* With no more rights than the command has, as the draft may have a link there. */
+	    enter_cwd(entry->plan->cwd, err) < 0 ||
+	    /* Last, so that the allowlist needs none of the calls above. */
+	    filters_install(entry->filters, err) < 0)
+		return -1;
+	return 0;
+}
+
+/* The exec leaves nothing of the caller's environment in the memory of pid 1. */
+static _Noreturn void become_init(const struct entry *entry)
+{
+	struct channel_fds for_launcher = { 0 };
+	Report report = REPORT__INIT;
+	struct error err;
+
+	if (raise_walls(entry, &for_launcher, &err) == 0) {
+		report.kind = REPORT__KIND__WALLED;
+		channel_send(entry->control_fd, &report.base, &for_launcher);
+		fcntl(entry->control_fd, F_SETFD, 0);
+		execle(JAIL_INIT, "remand-init", pool_printf("%d", entry->control_fd), NULL,
+		       (char *[]){ NULL });
+		error_fill(&err, errno, "start the jail's init");
+	}
+	report.kind = REPORT__KIND__FAILED;
+	report.text = err.text;
+	channel_send(entry->control_fd, &report.base, NULL);
+	_exit(STATUS_REMAND_FAILED);
+}
+
+static int enter_shared_namespaces(const struct shared_namespaces *shared, struct error *err)
+{
+	if (shared->user_fd < 0)
+		return namespaces_create(CLONE_NEWNET, err) < 0 ? -1 : loopback_raise(err);
+	if (setns(shared->user_fd, CLONE_NEWUSER) == 0 &&
+	    setns(shared->network_fd, CLONE_NEWNET) == 0)
+		return 0;
+	error_fill(err, errno, "join the namespaces of the draft's other jails");
+	return error_cure(err, "they were started in another container; use another --draft here");
+}
+
+/* Runs in the launcher's memory, while the launcher waits. */
+static int give_birth(void *argument)
+{
+	const int flags = CLONE_PARENT | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
+	struct birth *birth = argument;
+
+	if (enter_shared_namespaces(&birth->entry->shared, birth->err) < 0)
+		return 1;
+
+	pid_t pid = syscall(SYS_clone, flags | SIGCHLD, NULL, NULL, NULL, NULL);
+
+	if (pid == 0)
+		become_init(birth->entry);
+	if (pid < 0) {
+		error_fill(birth->err, errno, "make the jail's namespaces");
+		namespaces_explain(birth->err);
+	}
+	birth->init = pid;
+	return 0;
+}
+
+pid_t jail_enter(const struct entry *entry, struct error *err)
+{
+	struct birth birth = { entry, -1, err };
+	_Alignas(16) char stack[STACK_SIZE];
+
+	error_fill(err, 0, "the process that makes the jail was killed");
+
+	pid_t midwife =
+		clone(give_birth, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, &birth);
+
+	if (midwife < 0)
+		return error_set(err, errno, "start a process");
+	process_wait(midwife);
+	return birth.init;
+}

@@ -1,0 +1,23 @@
+/* Makes a jail's first process, raises every wall around it, and turns it into init. */
+#pragma once
+
+#include "cgroups/cgroup.h"
+#include "jail/filters.h"
+#include "jail/streams.h"
+
+/* What the jails of one draft have in common; each is -1 for a jail that has no draft. */
+struct shared_namespaces {
+	int user_fd, network_fd, draft_fd;
+};
+
+struct entry {
+	const struct plan *plan;
+	const struct filters *filters;
+	struct shared_namespaces shared;
+	const struct cgroup *cgroup; /* or NULL */
+	struct streams *streams;
+	int control_fd; /* init's end; it gets the Report WALLED or FAILED */
+};
+
+/* Returns init's pid, as a child of the caller, which itself stays outside every namespace. */
+pid_t jail_enter(const struct entry *entry, struct error *err);

@@ -1,0 +1,19 @@
+/* Compiles a jail's seccomp filters with libseccomp. Each program is in the pool. */
+#pragma once
+
+#include "base/files.h"
+#include "jail/syscall_names.h"
+
+/* The stock calls and `extra`; ENOSYS for the rest. */
+int filter_compile_allowlist(const struct syscall_numbers *extra, struct bytes *program,
+			     struct error *err);
+
+/*
+ * EPERM for new namespaces and for typing into a terminal. A filter of its own, since libseccomp
+ * drops a denial that stands beside a plain allow of the same call.
+ */
+int filter_compile_guard(struct bytes *program, struct error *err);
+
+/* EPERM for `denied`. */
+int filter_compile_denials(const struct syscall_numbers *denied, struct bytes *program,
+			   struct error *err);

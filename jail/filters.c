@@ -1,0 +1,81 @@
+#include "jail/filters.h"
+
+#include "base/cleanup.h"
+#include "base/path.h"
+#include "base/record.h"
+#include "jail/control.pb-c.h"
+#include "jail/filter_compile.h"
+#include "jail/filter_load.h"
+
+static int resolve_names(const Texts *list, struct syscall_numbers *numbers, struct error *err)
+{
+	TEXTS_FOR_EACH (name, list)
+		if (syscalls_add((*name)->text, numbers, err) < 0)
+			return error_context(err, "%s", origin_text((*name)->origin));
+	return 0;
+}
+
+static ProtobufCBinaryData as_field(const struct bytes *bytes)
+{
+	return (ProtobufCBinaryData){ bytes->size, (uint8_t *)bytes->data };
+}
+
+/* A cache that cannot be read or written only costs time, so neither is an error. */
+static int widen_allowlist(const struct plan *plan, const struct syscall_numbers *extra,
+			   struct bytes *program, struct error *err)
+{
+	struct strings numbers = { 0 };
+
+	LIST_FOR_EACH (number, extra)
+		POOL_ADD(&numbers, pool_printf("%d", *number));
+
+	const char *folder = pool_printf("%s/filters", plan->places.state.path);
+	char *key = strings_join(&numbers, "-");
+	AUTO_FREE char *name = name_for_key(key);
+	AUTO(message_free) CachedFilter *cached = NULL;
+	CachedFilter record = CACHED_FILTER__INIT;
+	struct error ignored;
+
+	record_read(folder, name, &cached_filter__descriptor, &cached, &ignored);
+	if (cached && streq(cached->allowed, key) && cached->stock.len == stock_allowlist.size &&
+	    memcmp(cached->stock.data, stock_allowlist.data, stock_allowlist.size) == 0) {
+		*program = (struct bytes){ pool_alloc(cached->program.len), cached->program.len };
+		memcpy(program->data, cached->program.data, program->size);
+		return 0;
+	}
+	if (filter_compile_allowlist(extra, program, err) < 0)
+		return -1;
+	record.format = RECORD_FORMAT;
+	record.stock = as_field(&stock_allowlist);
+	record.allowed = key;
+	record.program = as_field(program);
+	record_write(folder, name, &record.base, MUST_SURVIVE_POWER_CUT, &ignored);
+	return 0;
+}
+
+int filters_prepare(const struct plan *plan, struct filters *filters, struct error *err)
+{
+	struct syscall_numbers allowed = { 0 }, denied = { 0 };
+
+	TEXTS_FOR_EACH (name, plan->syscalls->allow)
+		if (streq((*name)->text, "clone3"))
+			return error_at(err, (*name)->origin,
+					"clone3 cannot be allowed, since it could make namespaces "
+					"unseen; remove "
+					"it, and programs will use clone");
+	*filters = (struct filters){ .allowlist = stock_allowlist };
+	if (resolve_names(plan->syscalls->allow, &allowed, err) < 0 ||
+	    resolve_names(plan->syscalls->deny, &denied, err) < 0 ||
+	    (allowed.count && widen_allowlist(plan, &allowed, &filters->allowlist, err) < 0))
+		return -1;
+	return denied.count ? filter_compile_denials(&denied, &filters->denials, err) : 0;
+}
+
+int filters_install(const struct filters *filters, struct error *err)
+{
+	if (filter_load(stock_guard.data, stock_guard.size) == 0 &&
+	    filter_load(filters->allowlist.data, filters->allowlist.size) == 0)
+		return 0;
+	error_fill(err, errno, "install the seccomp filter");
+	return error_cure(err, "it takes a kernel with CONFIG_SECCOMP_FILTER");
+}

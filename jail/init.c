@@ -1,0 +1,209 @@
+/*
+ * pid 1 of a jail, behind all its walls. It starts the command, passes signals on, reaps, and ends
+ * every process when the command, the time or the launcher ends.
+ */
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "base/channel.h"
+#include "base/cleanup.h"
+#include "base/process.h"
+#include "base/record.h"
+#include "base/status.h"
+#include "jail/control.pb-c.h"
+#include "jail/filter_load.h"
+
+/* Between SIGTERM and SIGKILL at the time limit. */
+#define GRACE_MS 1000
+
+struct init {
+	int control_fd, signal_fd;
+	int terminal_fd; /* or -1. While it is open, the command closing its own hangs nothing up */
+	pid_t command;
+	int64_t deadline; /* or 0 */
+	bool timed_out;
+};
+
+static void tell(const struct init *init, Report__Kind kind, int number)
+{
+	Report report = REPORT__INIT;
+
+	report.kind = kind;
+	report.has_number = true;
+	report.number = number;
+	channel_send(init->control_fd, &report.base, NULL);
+}
+
+static char **terminated(char **strings, size_t count)
+{
+	char **copy = pool_alloc((count + 1) * sizeof(*copy));
+
+	return count ? memcpy(copy, strings, count * sizeof(*copy)) : copy;
+}
+
+static _Noreturn void run_command(const struct init *init, const Order__Start *start)
+{
+	char **argv = terminated(start->argv, start->n_argv);
+	sigset_t none;
+
+	/* A group of its own, since one that holds the session's leader ignores Ctrl-Z. */
+	setpgid(0, 0);
+	if (init->terminal_fd >= 0)
+		tcsetpgrp(init->terminal_fd, getpid());
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	environ = terminated(start->environment, start->n_environment);
+	if (start->has_denials && filter_load(start->denials.data, start->denials.len) < 0) {
+		tell(init, REPORT__KIND__FAILED, errno);
+		_exit(STATUS_REMAND_FAILED);
+	}
+	execvp(argv[0], argv);
+
+	int failure = errno;
+
+	tell(init, REPORT__KIND__NOT_STARTED, failure);
+	_exit(failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE);
+}
+
+/* All of ours are close-on-exec. The rest are the command's, and a pipe must end when it does. */
+static void close_inherited(const struct init *init)
+{
+	int highest = MAX(init->control_fd, MAX(init->signal_fd, init->terminal_fd));
+
+	for (int fd = 0; fd < highest; fd++)
+		if (fcntl(fd, F_GETFD) == 0)
+			close(fd);
+	close_range(highest + 1, ~0U, 0);
+}
+
+static int start_command(struct init *init)
+{
+	AUTO(message_free)
+	Order *order = channel_receive(init->control_fd, &order__descriptor, NULL);
+
+	if (!order || !order->start || !order->start->n_argv)
+		return -1;
+	if (order->start->has_time_limit_ms)
+		init->deadline = monotonic_ms() + order->start->time_limit_ms;
+	init->command = fork();
+	if (init->command == 0)
+		run_command(init, order->start);
+	if (init->command < 0)
+		return -1;
+	/* Here too, since a signal for the group may come before the child has run. */
+	setpgid(init->command, init->command);
+	close_inherited(init);
+	return 0;
+}
+
+/* Reports before exiting, so that the caller does not wait for the mounts to be taken down. */
+static _Noreturn void end_jail(const struct init *init, int status)
+{
+	do
+		kill(-1, SIGKILL);
+	while (waitpid(-1, NULL, __WALL) > 0 || errno == EINTR);
+	tell(init, init->timed_out ? REPORT__KIND__TIMED_OUT : REPORT__KIND__ENDED, status);
+	_exit(0);
+}
+
+static void signal_foreground(const struct init *init, int number)
+{
+	pid_t group = init->terminal_fd < 0 ? -1 : tcgetpgrp(init->terminal_fd);
+
+	if (group <= 1 || kill(-group, number) < 0)
+		group = 0;
+	/* What a shell has in its foreground is not what stopped, nor what must hear of a hang-up.
+	 */
+	if (group != init->command && (!group || number == SIGCONT || number == SIGHUP))
+		kill(-init->command, number);
+}
+
+static void take_signals(const struct init *init)
+{
+	struct signalfd_siginfo signal;
+	int status;
+
+	/* The terminal's hang-up comes to the leader of its session alone. */
+	if (read(init->signal_fd, &signal, sizeof(signal)) > 0 && signal.ssi_signo == SIGHUP &&
+	    signal.ssi_code == SI_KERNEL) {
+		signal_foreground(init, SIGHUP);
+		signal_foreground(init, SIGCONT);
+	}
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
+		if (pid != init->command)
+			continue;
+		if (!WIFSTOPPED(status))
+			end_jail(init, shell_status(status));
+		tell(init, REPORT__KIND__STOPPED, WSTOPSIG(status));
+	}
+}
+
+static void take_order(const struct init *init)
+{
+	AUTO(message_free)
+	Order *order = channel_receive(init->control_fd, &order__descriptor, NULL);
+
+	if (!order || !order->signal)
+		end_jail(init, STATUS_REMAND_FAILED);
+	if (order->signal->to_foreground_group)
+		signal_foreground(init, order->signal->number);
+	else
+		kill(init->command, order->signal->number);
+}
+
+/* How long the next wait may take. */
+static int keep_time(struct init *init)
+{
+	if (!init->deadline)
+		return -1;
+	if (monotonic_ms() >= init->deadline) {
+		if (init->timed_out)
+			end_jail(init, 0);
+		init->timed_out = true;
+		init->deadline = monotonic_ms() + GRACE_MS;
+		kill(-1, SIGTERM);
+		kill(-1, SIGCONT);
+	}
+	return MIN(MAX(init->deadline - monotonic_ms(), 0), INT_MAX);
+}
+
+int main(int argc, char **argv)
+{
+	struct init init = { 0 };
+	sigset_t signals;
+
+	/* Anywhere else, kill(-1) would reach all that the user runs. */
+	if (getpid() != 1 || argc != 2) {
+		report("remand-init is started by remand, and is of no use by itself");
+		return STATUS_REMAND_FAILED;
+	}
+	init.control_fd = strtol(argv[1], NULL, 10);
+	sigfillset(&signals);
+	sigprocmask(SIG_SETMASK, &signals, NULL);
+	init.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	init.terminal_fd = open("/dev/tty", O_RDWR | O_CLOEXEC);
+
+	/* Not dumpable, so that the command can neither trace us nor take our descriptors. */
+	if (prctl(PR_SET_DUMPABLE, 0) < 0 || fcntl(init.control_fd, F_SETFD, FD_CLOEXEC) < 0 ||
+	    init.signal_fd < 0 || start_command(&init) < 0) {
+		tell(&init, REPORT__KIND__FAILED, errno);
+		_exit(STATUS_REMAND_FAILED);
+	}
+	for (;;) {
+		struct pollfd events[] = { { init.signal_fd, POLLIN },
+					   { init.control_fd, POLLIN } };
+
+		if (poll(events, 2, keep_time(&init)) < 0 && errno != EINTR)
+			end_jail(&init, STATUS_REMAND_FAILED);
+		if (events[0].revents)
+			take_signals(&init);
+		if (events[1].revents)
+			take_order(&init);
+	}
+}

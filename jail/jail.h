@@ -1,0 +1,31 @@
+/* One jail as its launcher sees it: started, then watched in one poll loop until it ends. */
+#pragma once
+
+#include "jail/enter.h"
+
+struct jail {
+	pid_t init;
+	int init_fd; /* a pidfd */
+	int control_fd;
+	int signal_fd;
+	bool was_asked_to_stop;
+	struct filters filters;
+	struct streams streams;
+};
+
+struct outcome {
+	int status;     /* the command's, as a shell would give it */
+	int exec_error; /* an errno, if the command could not be started */
+	bool timed_out;
+};
+
+/* Starts raising the walls. The command does not run until jail_supervise. */
+int jail_start(struct jail *jail, const struct plan *plan, const struct shared_namespaces *shared,
+	       const struct cgroup *cgroup, struct error *err);
+
+/*
+ * Runs the command. When this returns, with an error too, no process of the jail's is left but
+ * perhaps its init. Input or a hang-up on `lifeline_fd`, unless -1, ends the jail as an error.
+ */
+int jail_supervise(struct jail *jail, const struct plan *plan, int lifeline_fd,
+		   struct outcome *outcome, struct error *err);

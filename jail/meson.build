@@ -1,0 +1,42 @@
+control_proto = custom_target(input: 'control.proto', output: proto_outputs, command: protoc)
+
+filter_compiler = static_library(
+  'filter-compiler',
+  'filter_compile.c',
+  'syscall_names.c',
+  include_directories: root,
+  link_with: base,
+  dependencies: seccomp,
+)
+
+stock_filters = custom_target(
+  output: 'stock_filters.c',
+  command: executable(
+    'filter-generate',
+    'filter_generate.c',
+    include_directories: root,
+    link_with: filter_compiler,
+  ),
+  capture: true,
+)
+
+jail = static_library(
+  'jail',
+  control_proto,
+  profile_proto[1],
+  stock_filters,
+  'capabilities.c',
+  'enter.c',
+  'filters.c',
+  'jail.c',
+  'relay.c',
+  'rootfs.c',
+  'streams.c',
+  'target.c',
+  'terminal.c',
+  include_directories: root,
+  link_with: [cgroups, filter_compiler, landlock, profiles],
+  dependencies: [cap_ng, protobuf_c],
+)
+
+init_sources = [files('init.c'), control_proto]

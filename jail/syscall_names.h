@@ -1,0 +1,15 @@
+/* System calls by name: those that every jail may make, and the groups that a profile can name. */
+#pragma once
+
+#include "base/memory.h"
+
+struct syscall_numbers {
+	int *items;
+	size_t count;
+};
+
+/* The stock allowlist, less `socket`, whose arguments are judged too. In the pool. */
+struct syscall_numbers syscalls_stock(void);
+
+/* Adds the call or the @group that `name` stands for; fails if it is neither. */
+int syscalls_add(const char *name, struct syscall_numbers *numbers, struct error *err);

@@ -1,0 +1,13 @@
+/*
+ * The places that mounts go on. Some lie in the private home or the draft, where a jail may have
+ * left anything, so no link is followed on the way to one.
+ */
+#pragma once
+
+#include "profiles/plan.h"
+
+/* Opens the place for `mount` in the new root, having made it if the plan allows. */
+int target_open(int root_fd, const struct mount *mount, struct error *err);
+
+/* Makes a MOUNT_LINK or a MOUNT_TEXT. */
+int target_write(int root_fd, const struct mount *mount, struct error *err);

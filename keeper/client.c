@@ -1,0 +1,187 @@
+#include "keeper/client.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "base/channel.h"
+#include "base/cleanup.h"
+#include "base/path.h"
+#include "base/process.h"
+
+#define KEEPER_SOCKET "socket"
+#define RETRY_US 1000
+#define PATIENCE_MS 5000
+/* Each of these follows a keeper that was on its way out. */
+#define ATTEMPT_LIMIT 100
+
+/* Either the lock, with no keeper about, or a connection to the keeper. */
+struct contact {
+	int folder_fd, lock_fd, socket_fd;
+};
+
+static void contact_close(struct contact *contact)
+{
+	fd_close(&contact->folder_fd);
+	fd_close(&contact->lock_fd);
+	fd_close(&contact->socket_fd);
+}
+
+/* By descriptor, since the draft's own path may be too long for an address. */
+static int open_socket(int folder_fd, int (*attach)(int, const struct sockaddr *, socklen_t))
+{
+	AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct sockaddr_un address = { AF_UNIX };
+
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s/" KEEPER_SOCKET,
+		 path_of_fd(folder_fd).text);
+	return fd < 0 || attach(fd, (struct sockaddr *)&address, sizeof(address)) < 0
+		       ? -1
+		       : fd_take(&fd);
+}
+
+static int make_contact(const char *draft, struct contact *contact, struct error *err)
+{
+	int64_t complain_at = monotonic_ms() + PATIENCE_MS;
+
+	*contact = (struct contact){ make_folders(AT_FDCWD, draft, err), -1, -1 };
+	if (contact->folder_fd < 0)
+		return -1;
+	for (;; usleep(RETRY_US)) {
+		contact->socket_fd = open_socket(contact->folder_fd, connect);
+		if (contact->socket_fd >= 0)
+			return 0;
+		if (errno != ENOENT && errno != ECONNREFUSED)
+			return error_set(err, errno, "reach the keeper of %s", draft);
+		contact->lock_fd =
+			openat(contact->folder_fd, "mounted", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+		if (contact->lock_fd >= 0 && flock(contact->lock_fd, LOCK_EX | LOCK_NB) == 0)
+			return 0;
+		if (errno != EWOULDBLOCK)
+			return error_set(err, errno, "lock %s", draft);
+		fd_close(&contact->lock_fd);
+		if (monotonic_ms() > complain_at && isatty(STDERR_FILENO)) {
+			report("waiting for another remand to finish with this draft");
+			complain_at = INT64_MAX;
+		}
+	}
+}
+
+/* The socket listens before the keeper exists, so that nobody has to wait for it to come up. */
+static int start_keeper(const char *draft, const char *project, struct contact *contact,
+			struct error *err)
+{
+	unlinkat(contact->folder_fd, KEEPER_SOCKET, 0);
+
+	AUTO_FD int listener = open_socket(contact->folder_fd, bind);
+	const char *program = helper_find("remand-keeper", err);
+	int fds[] = { -1, -1,
+		      -1, [KEEPER_LISTENER_FD] = listener, [KEEPER_LOCK_FD] = contact->lock_fd };
+	struct spawn spawn = { (const char *[]){ program, draft, project, NULL }, NULL, fds,
+			       ARRAY_LENGTH(fds), true };
+
+	if (!program)
+		return -1;
+	if (listener < 0 || listen(listener, SOMAXCONN) < 0 ||
+	    (contact->socket_fd = open_socket(contact->folder_fd, connect)) < 0)
+		return error_set(err, errno, "make the keeper's socket in %s", draft);
+	return process_spawn(&spawn, err) < 0 ? -1 : 0;
+}
+
+static KeeperRequest request_for(KeeperRequest__Kind kind)
+{
+	KeeperRequest request = KEEPER_REQUEST__INIT;
+
+	request.version = REMAND_VERSION;
+	request.kind = kind;
+	return request;
+}
+
+/* NULL if the keeper went away without an answer. */
+static KeeperReply *ask(int socket_fd, const KeeperRequest *request, struct channel_fds *fds)
+{
+	if (channel_send(socket_fd, &request->base, NULL) < 0)
+		return NULL;
+	return channel_receive(socket_fd, &keeper_reply__descriptor, fds);
+}
+
+int keeper_join(const char *draft, const char *project, const struct strings *hidden,
+		struct membership *membership, KeeperReply **reply, struct error *err)
+{
+	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__JOIN);
+	struct stat status;
+
+	if (stat(project, &status) < 0)
+		return error_set(err, errno, "look at %s", project);
+	request.hidden = (char **)hidden->items;
+	request.n_hidden = hidden->count;
+	request.has_project_inode = true;
+	request.project_inode = status.st_ino;
+
+	for (int attempt = 0; attempt < ATTEMPT_LIMIT; attempt++) {
+		AUTO(contact_close) struct contact contact;
+		AUTO(channel_fds_close) struct channel_fds fds = { 0 };
+
+		if (make_contact(draft, &contact, err) < 0 ||
+		    (contact.lock_fd >= 0 && start_keeper(draft, project, &contact, err) < 0))
+			return -1;
+		*reply = ask(contact.socket_fd, &request, &fds);
+		if (!*reply)
+			continue;
+		if ((*reply)->error)
+			return error_set(err, 0, "%s", (*reply)->error);
+		if (fds.count != 4)
+			return error_set(err, EMFILE, "receive the draft from its keeper");
+		*membership = (struct membership){ fd_take(&contact.socket_fd), fds.items[0],
+						   fds.items[1], fds.items[2], fds.items[3] };
+		fds.count = 0;
+		return 0;
+	}
+	return error_set(err, 0, "the draft's keeper ends as soon as it starts; try remand doctor");
+}
+
+int keeper_announce(struct membership *membership, int init_pidfd, struct error *err)
+{
+	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__STARTED);
+
+	/* Init has its own by now. Ours could be the last, and leave the unmount to our exit. */
+	fd_close(&membership->draft_fd);
+	if (channel_send(membership->socket_fd, &request.base,
+			 &(struct channel_fds){ { init_pidfd }, 1 }) < 0)
+		return error_set(err, errno, "reach the draft's keeper");
+	return 0;
+}
+
+int keeper_leave(const struct membership *membership, KeeperReply **reply, struct error *err)
+{
+	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__LEAVE);
+
+	*reply = ask(membership->socket_fd, &request, NULL);
+	if (!*reply)
+		return error_set(err, errno, "reach the draft's keeper");
+	return (*reply)->error ? error_set(err, 0, "%s", (*reply)->error) : 0;
+}
+
+int keeper_retire(const char *draft, int *lock_fd, struct error *err)
+{
+	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__RETIRE);
+
+	for (;;) {
+		AUTO(contact_close) struct contact contact;
+
+		if (make_contact(draft, &contact, err) < 0)
+			return -1;
+		*lock_fd = fd_take(&contact.lock_fd);
+		if (*lock_fd >= 0)
+			return 0;
+
+		KeeperReply *busy = ask(contact.socket_fd, &request, NULL);
+
+		if (busy) {
+			keeper_reply__free_unpacked(busy, NULL);
+			return 0;
+		}
+	}
+}

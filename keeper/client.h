@@ -1,0 +1,37 @@
+/*
+ * The keeper is the one process that mounts a draft, and holds the namespaces that its jails share.
+ * It is started by the first jail, and gone a few seconds after the last.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/memory.h"
+#include "keeper/protocol.pb-c.h"
+
+/* The descriptors that a keeper is started with. */
+enum {
+	KEEPER_LISTENER_FD = 3,
+	KEEPER_LOCK_FD = 4,
+};
+
+struct membership {
+	int socket_fd; /* readable only if the keeper has died */
+	int user_fd, network_fd, draft_fd;
+	int lock_fd; /* so that no second keeper mounts the draft while this jail has it */
+};
+
+/* The functions that take `reply` leave there what the keeper said, which the caller frees. */
+
+/* Starts a keeper if there is none. `hidden` is relative to the project. */
+int keeper_join(const char *draft, const char *project, const struct strings *hidden,
+		struct membership *membership, KeeperReply **reply, struct error *err);
+/* From here on the keeper counts the jail as running until its init is gone, whatever befalls us.
+ */
+int keeper_announce(struct membership *membership, int init_pidfd, struct error *err);
+int keeper_leave(const struct membership *membership, KeeperReply **reply, struct error *err);
+
+/*
+ * Sends an idle keeper away. `*lock_fd` then keeps the draft unmounted until it is closed. It is -1
+ * if a jail is running.
+ */
+int keeper_retire(const char *draft, int *lock_fd, struct error *err);

@@ -1,0 +1,12 @@
+keeper_proto = custom_target(input: 'protocol.proto', output: proto_outputs, command: protoc)
+
+keeper_client = static_library(
+  'keeper-client',
+  keeper_proto,
+  'client.c',
+  include_directories: root,
+  link_with: base,
+  dependencies: protobuf_c,
+)
+
+keeper_sources = files('main.c', 'workspace.c')

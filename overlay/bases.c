@@ -1,0 +1,273 @@
+#include "overlay/bases.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <search.h>
+#include <stdio.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/record.h"
+
+#define LOG_NAME "bases"
+#define NEW_LOG_NAME "bases.new"
+/* Above this, a copy would hold up the command that changed the file. */
+#define CONTENT_LIMIT (64 << 20)
+#define RECORD_SIZE_LIMIT (PATH_MAX + 512)
+
+struct base_list {
+	struct base **items;
+	size_t count;
+};
+
+static int compare_bases(const void *a, const void *b)
+{
+	return strcmp(((const struct base *)a)->path, ((const struct base *)b)->path);
+}
+
+static void base_free(void *base)
+{
+	free(((struct base *)base)->path);
+	free(base);
+}
+
+struct base *bases_find(const struct bases *bases, const char *path)
+{
+	struct base **found = tfind(&(struct base){ (char *)path }, &bases->tree, compare_bases);
+
+	return found ? *found : NULL;
+}
+
+/* Takes a record that lies just before `bases->end` into memory, and steps over its content. */
+static void absorb(struct bases *bases, const BaseRecord *record)
+{
+	struct base *base = bases_find(bases, record->path);
+
+	bases->superseded += base != NULL;
+	if (!record->version) {
+		if (base) {
+			tdelete(base, &bases->tree, compare_bases);
+			base_free(base);
+			bases->count--;
+		}
+		return;
+	}
+	if (!base) {
+		base = xzalloc(sizeof(*base));
+		base->path = xstrdup(record->path);
+		must_have(tsearch(base, &bases->tree, compare_bases));
+		bases->count++;
+	}
+	base->version = version_from_record(record->version);
+	base->is_sealed = record->is_sealed;
+	if (!record->keeps_content)
+		base->content_at = record->content_follows ? bases->end : 0;
+	if (record->content_follows)
+		bases->end += base->version.size;
+}
+
+/* 1 after a record, 0 at one that is not whole. */
+static int load_record(struct bases *bases, off_t log_size, struct error *err)
+{
+	AUTO(message_free) BaseRecord *record = NULL;
+	struct {
+		uint32_t size;
+		uint8_t packed[RECORD_SIZE_LIMIT];
+	} frame;
+	ssize_t count = pread(bases->fd, &frame, sizeof(frame), bases->end);
+
+	if (count < 0)
+		return error_set(err, errno, "read the draft's bases");
+
+	size_t size = count < (ssize_t)sizeof(frame.size) ? 0 : le32toh(frame.size);
+
+	if (!size || sizeof(frame.size) + size > (size_t)count)
+		return 0;
+	if (record_unpack(&base_record__descriptor, frame.packed, size, &record, err) < 0)
+		return err->code == EBADMSG ? 0 : error_context(err, "the draft's bases");
+
+	off_t content_at = bases->end + sizeof(frame.size) + size;
+
+	if (record->content_follows &&
+	    (!record->version || record->version->size > (uint64_t)(log_size - content_at)))
+		return 0;
+	bases->end = content_at;
+	absorb(bases, record);
+	return 1;
+}
+
+int bases_load(struct bases *bases, int layer_fd, struct error *err)
+{
+	struct stat status;
+
+	if (bases->fd < 0)
+		bases->fd = openat(layer_fd, LOG_NAME, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (bases->fd < 0 || fstat(bases->fd, &status) < 0)
+		return error_set(err, errno, "open the draft's bases");
+	while (bases->end < status.st_size) {
+		int loaded = load_record(bases, status.st_size, err);
+
+		if (loaded < 0)
+			return -1;
+		if (loaded == 0) {
+			bases->was_cut_short = true;
+			if (ftruncate(bases->fd, bases->end) < 0)
+				return error_set(err, errno, "mend the draft's bases");
+			break;
+		}
+	}
+	return 0;
+}
+
+void bases_close(struct bases *bases)
+{
+	tdestroy(bases->tree, base_free);
+	fd_close(&bases->fd);
+	*bases = (struct bases){ .fd = -1 };
+}
+
+static bool still_is(const struct side *source)
+{
+	struct version now;
+
+	return !source->path || (version_look_beneath(source->fd, source->path, &now) == 0 &&
+				 version_untouched(&source->version, &now));
+}
+
+/* The length goes in last, so that a record counts only once it and its content are whole. */
+static int append(struct bases *bases, BaseRecord *record, const struct side *source)
+{
+	record->format = RECORD_FORMAT;
+	record->has_content_follows = record->content_follows = source != NULL;
+
+	AUTO(bytes_free) struct bytes packed = message_pack(&record->base);
+	AUTO(content_close) struct content content = { -1 };
+	uint32_t size = htole32(packed.size);
+
+	errno = ESTALE;
+	if ((source && content_open(source, &content) < 0) ||
+	    lseek(bases->fd, bases->end + sizeof(size), SEEK_SET) < 0 ||
+	    write_all(bases->fd, packed.data, packed.size) < 0 ||
+	    (source && (copy_range(content.fd, content.offset, content.size, bases->fd) < 0 ||
+			!still_is(source))) ||
+	    pwrite(bases->fd, &size, sizeof(size), bases->end) != sizeof(size)) {
+		int failure = errno;
+
+		bases->was_cut_short |= ftruncate(bases->fd, bases->end) < 0;
+		errno = failure;
+		return -1;
+	}
+	bases->end += sizeof(size) + packed.size;
+	absorb(bases, record);
+	return 0;
+}
+
+static BaseRecord record_for(const char *path, VersionRecord *version, bool is_sealed)
+{
+	BaseRecord record = BASE_RECORD__INIT;
+
+	record.path = (char *)path;
+	record.version = version;
+	record.has_is_sealed = record.is_sealed = is_sealed;
+	return record;
+}
+
+int bases_record(struct bases *bases, const char *path, const struct side *source, bool is_sealed,
+		 struct error *err)
+{
+	VersionRecord version = version_to_record(&source->version);
+	BaseRecord record = record_for(path, &version, is_sealed);
+	bool keeps_content = version_has_content(&source->version) && source->fd >= 0 &&
+			     source->version.size <= CONTENT_LIMIT;
+
+	if (keeps_content && append(bases, &record, source) == 0)
+		return 0;
+
+	/* With no copy, it equals nothing but an untouched host file. That can only add conflicts.
+	 */
+	if (append(bases, &record, NULL) < 0)
+		return error_set(err, errno, "record the base of %s", path);
+	return 0;
+}
+
+int bases_set_sealed(struct bases *bases, struct base *base, bool is_sealed, struct error *err)
+{
+	VersionRecord version = version_to_record(&base->version);
+	BaseRecord record = record_for(base->path, &version, is_sealed);
+
+	record.has_keeps_content = record.keeps_content = true;
+	if (base->is_sealed != is_sealed && append(bases, &record, NULL) < 0)
+		return error_set(err, errno, "record the base of %s", base->path);
+	return 0;
+}
+
+static void collect(const void *node, VISIT visit, void *list)
+{
+	if (visit == postorder || visit == leaf)
+		LIST_ADD((struct base_list *)list, *(struct base *const *)node);
+}
+
+static void base_list_free(struct base_list *list)
+{
+	free(list->items);
+}
+
+int bases_sweep(struct bases *bases, bool (*is_obsolete)(const struct base *, void *),
+		void *context, struct error *err)
+{
+	AUTO(base_list_free) struct base_list all = { 0 };
+
+	twalk_r(bases->tree, collect, &all);
+	LIST_FOR_EACH (base, &all) {
+		BaseRecord record = record_for((*base)->path, NULL, false);
+
+		if (is_obsolete(*base, context) && append(bases, &record, NULL) < 0)
+			return error_set(err, errno, "forget the base of %s", (*base)->path);
+	}
+	return 0;
+}
+
+int bases_compact(struct bases *bases, int layer_fd, struct error *err)
+{
+	if (!bases->superseded)
+		return 0;
+
+	AUTO(base_list_free) struct base_list all = { 0 };
+	AUTO(bases_close)
+	struct bases fresh = {
+		.fd = openat(layer_fd, NEW_LOG_NAME, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600),
+	};
+
+	twalk_r(bases->tree, collect, &all);
+	LIST_FOR_EACH (item, &all) {
+		const struct base *base = *item;
+		struct side kept = { base->version, bases->fd, NULL, base->content_at };
+		VersionRecord version = version_to_record(&base->version);
+		BaseRecord record = record_for(base->path, &version, base->is_sealed);
+
+		/* A full disk only puts the compaction off. */
+		if (append(&fresh, &record, base->content_at ? &kept : NULL) < 0) {
+			unlinkat(layer_fd, NEW_LOG_NAME, 0);
+			return 0;
+		}
+	}
+	if (fresh.fd < 0 || (fresh.count && fdatasync(fresh.fd) < 0) ||
+	    renameat(layer_fd, NEW_LOG_NAME, layer_fd, LOG_NAME) < 0)
+		return error_set(err, errno, "rewrite the draft's bases");
+
+	struct bases old = *bases;
+
+	*bases = fresh;
+	fresh = old;
+	return 0;
+}
+
+struct side bases_side(const struct bases *bases, const struct base *base, const struct side *host)
+{
+	if (base->content_at)
+		return (struct side){ base->version, bases->fd, NULL, base->content_at };
+	if (version_untouched(&base->version, &host->version))
+		return *host;
+	return (struct side){ base->version, -1 };
+}

@@ -1,0 +1,46 @@
+/*
+ * For each path that a layer covers, the host's version that the jail started from. They are kept
+ * in one log, with their contents, which is only appended to until it is rewritten whole. Use it
+ * under the draft's lock.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "overlay/version.h"
+
+struct base {
+	char *path;
+	struct version version;
+	off_t content_at; /* in the log; 0 if the file was too large to keep */
+	bool is_sealed;   /* all that the host had beneath has a base; what has none came later */
+	unsigned seen_in; /* the last survey that came by */
+};
+
+struct bases {
+	int fd;
+	off_t end;
+	void *tree;
+	size_t count, superseded;
+	bool was_cut_short; /* by a crash or by damage, so bases may be missing */
+};
+
+/* Opens the log in the layer's folder, or reads what another process has added to it since. */
+int bases_load(struct bases *bases, int layer_fd, struct error *err);
+void bases_close(struct bases *bases);
+
+struct base *bases_find(const struct bases *bases, const char *path);
+
+/* Records `source` as the base of `path`. Its content is kept only if it holds still meanwhile. */
+int bases_record(struct bases *bases, const char *path, const struct side *source, bool is_sealed,
+		 struct error *err);
+int bases_set_sealed(struct bases *bases, struct base *base, bool is_sealed, struct error *err);
+
+/* Forgets each base for which `is_obsolete` says so. */
+int bases_sweep(struct bases *bases, bool (*is_obsolete)(const struct base *, void *),
+		void *context, struct error *err);
+
+/* Rewrites the log without what was superseded. No other process may have it open. */
+int bases_compact(struct bases *bases, int layer_fd, struct error *err);
+
+/* A base whose content was not kept has the host's, for as long as that is untouched. */
+struct side bases_side(const struct bases *bases, const struct base *base, const struct side *host);

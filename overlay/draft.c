@@ -1,0 +1,170 @@
+#include "overlay/draft.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/path.h"
+#include "base/record.h"
+
+#define TREE_LAYER "project"
+#define TICK_WAIT_US 200
+
+const char *draft_path(const char *project_state, const char *name)
+{
+	return pool_printf("%s/drafts/%s", project_state, name);
+}
+
+int draft_check_name(const char *name, struct error *err)
+{
+	if (name_is_plain(name))
+		return 0;
+	return error_set(
+		err, 0,
+		"\"%s\" cannot name a draft; use up to 64 letters, digits, dots, dashes and "
+		"underscores, starting with a letter or a digit",
+		name);
+}
+
+static int read_record(struct draft *draft, struct error *err)
+{
+	AUTO(message_free) DraftRecord *record = NULL;
+
+	if (record_read(draft->path, "draft", &draft_record__descriptor, &record, err) < 0)
+		return -1;
+	strings_free(&draft->tree.masked);
+	for (size_t i = 0; record && i < record->n_layers; i++)
+		for (size_t j = 0; j < record->layers[i]->n_masked; j++)
+			if (streq(record->layers[i]->name, TREE_LAYER))
+				LIST_ADD(&draft->tree.masked,
+					 xstrdup(record->layers[i]->masked[j]));
+	return 0;
+}
+
+int draft_open(struct draft *draft, const char *path, const char *project, struct error *err)
+{
+	struct layer *tree = &draft->tree;
+
+	*draft = (struct draft){ path, project, -1, -1, { -1, -1, -1, .bases.fd = -1 } };
+
+	/* First, so that a draft of a later format is left as it is. */
+	if (read_record(draft, err) < 0 || (draft->fd = make_folders(AT_FDCWD, path, err)) < 0)
+		return -1;
+	if ((tree->fd = make_folders(draft->fd, "layers/" TREE_LAYER, err)) < 0 ||
+	    (tree->upper_fd = make_folders(tree->fd, "upper", err)) < 0)
+		return error_context(err, "%s", path);
+	draft->lock_fd = openat(draft->fd, "lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (draft->lock_fd < 0)
+		return error_set(err, errno, "open %s/lock", path);
+	tree->host_fd = open_folder(AT_FDCWD, project);
+	return tree->host_fd < 0 ? error_set(err, errno, "open %s", project) : 0;
+}
+
+void draft_close(struct draft *draft)
+{
+	bases_close(&draft->tree.bases);
+	strings_free(&draft->tree.masked);
+	fd_close(&draft->tree.host_fd);
+	fd_close(&draft->tree.upper_fd);
+	fd_close(&draft->tree.fd);
+	fd_close(&draft->lock_fd);
+	fd_close(&draft->fd);
+}
+
+static const char *boot_id(void)
+{
+	static struct bytes id;
+
+	if (!id.data)
+		read_file(AT_FDCWD, "/proc/sys/kernel/random/boot_id", 64, &id);
+	return id.data ?: "";
+}
+
+/*
+ * The stamp holds the boot in which it was touched. Bases are not synced as they are recorded, so
+ * after a power cut some may be missing that belong to an earlier time than the stamp's.
+ */
+static int64_t read_since(const struct draft *draft)
+{
+	AUTO_FD int fd = openat(draft->fd, "since", O_RDONLY | O_CLOEXEC);
+	AUTO(bytes_free) struct bytes boot = { 0 };
+	struct stat status;
+
+	if (fd < 0 || read_all(fd, 64, &boot) < 0 || !streq(boot.data, boot_id()) ||
+	    fstat(fd, &status) < 0)
+		return 0;
+	return nanoseconds(status.st_ctim);
+}
+
+int draft_lock(struct draft *draft, struct error *err)
+{
+	if (TEMP_FAILURE_RETRY(flock(draft->lock_fd, LOCK_EX)) < 0)
+		return error_set(err, errno, "lock %s", draft->path);
+	draft->tree.since = read_since(draft);
+	return read_record(draft, err) < 0 ? -1
+					   : bases_load(&draft->tree.bases, draft->tree.fd, err);
+}
+
+void draft_unlock(const struct draft *draft)
+{
+	flock(draft->lock_fd, LOCK_UN);
+}
+
+int draft_set_masked(struct draft *draft, const struct strings *masked, struct error *err)
+{
+	DraftRecord__Layer layer = DRAFT_RECORD__LAYER__INIT;
+	DraftRecord record = DRAFT_RECORD__INIT;
+
+	if (strings_equal(masked, &draft->tree.masked) &&
+	    faccessat(draft->fd, "draft", F_OK, 0) == 0)
+		return 0;
+	layer.name = TREE_LAYER;
+	layer.lower = (char *)draft->project;
+	layer.masked = (char **)masked->items;
+	layer.n_masked = masked->count;
+	record.format = RECORD_FORMAT;
+	record.layers = (DraftRecord__Layer *[]){ &layer };
+	record.n_layers = 1;
+	if (record_write(draft->path, "draft", &record.base, CAN_BE_MADE_AGAIN, err) < 0)
+		return -1;
+	return read_record(draft, err);
+}
+
+static int64_t touch(int fd)
+{
+	struct stat status;
+
+	return futimens(fd, NULL) < 0 || fstat(fd, &status) < 0 ? -1 : nanoseconds(status.st_ctim);
+}
+
+int draft_begin_session(struct draft *draft, struct error *err)
+{
+	AUTO_FD int fd = openat(draft->fd, "since", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd < 0 || (!draft->tree.since && write_all(fd, boot_id(), strlen(boot_id())) < 0))
+		return error_set(err, errno, "write %s/since", draft->path);
+
+	/* No clock agrees with ctime. Once it has moved, all that was saved before is older. */
+	int64_t first = touch(fd), now;
+
+	while ((now = touch(fd)) == first && now >= 0)
+		usleep(TICK_WAIT_US);
+	if (now < 0)
+		return error_set(err, errno, "touch %s/since", draft->path);
+	draft->tree.since = now;
+	return 0;
+}
+
+static int compare_with_masked(const void *path, const void *masked)
+{
+	const char *folder = *(const char *const *)masked;
+
+	return path_is_within(path, folder) ? 0 : path_compare(path, folder);
+}
+
+bool layer_masks(const struct layer *layer, const char *path)
+{
+	return layer->masked.count && bsearch(path, layer->masked.items, layer->masked.count,
+					      sizeof(*layer->masked.items), compare_with_masked);
+}

@@ -1,0 +1,147 @@
+#include "overlay/mount.h"
+
+#include <fcntl.h>
+#include <sys/statvfs.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/namespace.h"
+#include "base/path.h"
+#include "overlay/upper.h"
+
+/* The caller frees the result. It is "" if a file lies on the way, so that nothing needs hiding. */
+static char *place_of_whiteout(const struct layer *layer, const char *hidden)
+{
+	for (const char *slash = strchr(hidden, '/'); slash; slash = strchr(slash + 1, '/')) {
+		char *folder = must_have(strndup(hidden, slash - hidden));
+		struct version host;
+
+		if (version_look_beneath(layer->host_fd, folder, &host) < 0 ||
+		    host.kind == KIND_ABSENT)
+			return folder;
+		free(folder);
+		if (host.kind != KIND_FOLDER)
+			return xstrdup("");
+	}
+	return xstrdup(hidden);
+}
+
+void mask_choose(const struct layer *layer, const struct strings *hidden, struct strings *masked)
+{
+	LIST_FOR_EACH (path, hidden) {
+		AUTO_FREE char *place = place_of_whiteout(layer, *path);
+
+		if (*place &&
+		    (!masked->count || !path_is_within(place, masked->items[masked->count - 1])))
+			LIST_ADD(masked, xstrdup(place));
+	}
+}
+
+int mask_check(const struct layer *layer, const struct strings *hidden, struct error *err)
+{
+	LIST_FOR_EACH (path, hidden) {
+		struct version held;
+
+		if (version_look_beneath(layer->upper_fd, *path, &held) < 0)
+			return error_set(err, errno, "look at %s in the draft", *path);
+		if (held.kind != KIND_ABSENT)
+			return error_set(err, 0,
+					 "cannot hide %s: the draft holds a version of it; apply "
+					 "or discard that "
+					 "path first",
+					 *path);
+	}
+	return 0;
+}
+
+/* The mask's folders lie above the host's, so a jail sees their modes. */
+static int add_to_mask(int mask_fd, int host_fd, const char *path)
+{
+	const char *slash = strchr(path, '/');
+
+	if (!slash)
+		return whiteout_make(mask_fd, path);
+
+	AUTO_FREE char *name = must_have(strndup(path, slash - path));
+	AUTO_FD int host_folder = open_without_links(host_fd, name, O_PATH | O_DIRECTORY);
+	struct stat host;
+
+	if (host_folder < 0 || fstat(host_folder, &host) < 0 ||
+	    (mkdirat(mask_fd, name, 0700) < 0 && errno != EEXIST))
+		return -1;
+
+	AUTO_FD int folder = open_folder(mask_fd, name);
+
+	if (folder < 0 || add_to_mask(folder, host_folder, slash + 1) < 0 ||
+	    fchmod(folder, host.st_mode & ALLPERMS) < 0)
+		return -1;
+	return futimens(folder, (struct timespec[]){ host.st_atim, host.st_mtim });
+}
+
+static int build_mask(const struct layer *layer, struct error *err)
+{
+	AUTO_FD int fd =
+		remove_tree(layer->fd, "mask", err) < 0 ? -1 : make_folders(layer->fd, "mask", err);
+
+	if (fd < 0)
+		return -1;
+	LIST_FOR_EACH (path, &layer->masked)
+		if (add_to_mask(fd, layer->host_fd, *path) < 0)
+			return error_set(err, errno, "hide %s", *path);
+	return fd_take(&fd);
+}
+
+/* Without such attributes overlayfs mounts all the same, and fails later. */
+static int probe_attributes(int fd, struct error *err)
+{
+	if (folder_set_opaque(fd, true) == 0 && folder_set_opaque(fd, false) == 0)
+		return 0;
+	error_fill(err, errno, "set an extended attribute in remand's state");
+	return error_cure(err, "set XDG_STATE_HOME to a folder on ext4, btrfs or xfs");
+}
+
+static int mount_overlay(const struct layer *layer, int mask_fd, int work_fd)
+{
+	/* By descriptor, so that no path is read as options. */
+	AUTO_FREE char *upper = xprintf("upperdir=%s", path_of_fd(layer->upper_fd).text);
+	AUTO_FREE char *work = xprintf("workdir=%s", path_of_fd(work_fd).text);
+	AUTO_FREE char *lower =
+		xprintf("lowerdir=%s%s%s", mask_fd < 0 ? "" : path_of_fd(mask_fd).text,
+			mask_fd < 0 ? "" : ":", path_of_fd(layer->host_fd).text);
+
+	/* Each upper entry must stand by itself, since it is read with no overlay mounted. */
+	const char *options[] = { "source=remand", "userxattr", "index=off", "metacopy=off",
+				  lower,           upper,       work,        NULL };
+	AUTO_FD int fd = mount_new("overlay", options, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
+	struct statvfs mounted;
+
+	if (fd < 0 || fstatvfs(fd, &mounted) < 0)
+		return -1;
+
+	/* It falls back to this when it cannot use its work folder. */
+	errno = EROFS;
+	return mounted.f_flag & ST_RDONLY ? -1 : fd_take(&fd);
+}
+
+int layer_mount(const struct layer *layer, struct error *err)
+{
+	AUTO_FD int work_fd = make_folders(layer->fd, "work", err);
+	AUTO_FD int place_fd = work_fd < 0 ? -1 : make_folders(layer->fd, "merged", err);
+	AUTO_FD int mask_fd = -1;
+	struct stat host;
+
+	if (place_fd < 0 || probe_attributes(place_fd, err) < 0 ||
+	    (layer->masked.count && (mask_fd = build_mask(layer, err)) < 0))
+		return -1;
+	if (fstat(layer->host_fd, &host) < 0 ||
+	    fchmod(layer->upper_fd, host.st_mode & ALLPERMS) < 0)
+		return error_set(err, errno, "give the draft the project's mode");
+
+	AUTO_FD int fd = mount_overlay(layer, mask_fd, work_fd);
+
+	if (fd < 0 || mount_attach(fd, place_fd) < 0) {
+		error_fill(err, errno, "mount the draft's overlay");
+		return namespaces_explain(err);
+	}
+	return fd_take(&fd);
+}

@@ -1,0 +1,19 @@
+/* Mounts a layer: its upper directory over a mask of whiteouts over the host's folder. */
+#pragma once
+
+#include "overlay/draft.h"
+
+/*
+ * The whiteouts that hide `hidden`, both sorted by path_compare; free them with strings_free.
+ * Where a folder on the way is missing, that folder is masked, so that the mask adds no name.
+ */
+void mask_choose(const struct layer *layer, const struct strings *hidden, struct strings *masked);
+
+/* Fails if the draft has its own file at one of `hidden`, which would show through the mask. */
+int mask_check(const struct layer *layer, const struct strings *hidden, struct error *err);
+
+/*
+ * Returns the mount, attached in the caller's mount namespace, in which the layer must have been
+ * opened. No other mount of the layer may exist, and the kernel would not refuse one.
+ */
+int layer_mount(const struct layer *layer, struct error *err);

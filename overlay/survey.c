@@ -1,0 +1,195 @@
+#include "overlay/survey.h"
+
+#include <sys/inotify.h>
+
+#include "base/cleanup.h"
+#include "base/path.h"
+#include "overlay/base_rule.h"
+#include "overlay/upper.h"
+
+#define WATCHED (IN_CREATE | IN_DELETE | IN_MOVE | IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE)
+
+struct surveyor {
+	struct layer *layer;
+	struct survey *survey;
+	int *inotify_fd;
+	size_t visited;
+};
+
+/* A watch that cannot be had closes the descriptor, since its silence would then prove nothing. */
+static void watch(const struct surveyor *surveyor, int folder_fd)
+{
+	int *fd = surveyor->inotify_fd;
+
+	if (fd && *fd >= 0 && folder_fd >= 0 &&
+	    inotify_add_watch(*fd, path_of_fd(folder_fd).text, WATCHED) < 0)
+		fd_close(fd);
+}
+
+static int enter(struct entry *entry, void *context, struct error *err)
+{
+	struct surveyor *surveyor = context;
+	struct survey *survey = surveyor->survey;
+
+	watch(surveyor, entry->upper_fd);
+	if (base_rule_enter(surveyor->layer, entry, err) < 0)
+		return -1;
+	entry->base->seen_in = surveyor->layer->surveys;
+	surveyor->visited++;
+	if (entry->is_opaque)
+		LIST_ADD(&survey->opaque, xstrdup(entry->path));
+	if (entry->is_too_deep && !survey->too_deep)
+		survey->too_deep = xstrdup(entry->path);
+
+	/* A folder is judged after its contents, but listed before them. */
+	entry->slot = survey->changes.count;
+	LIST_ADD(&survey->changes, (struct change){ 0 });
+	return 0;
+}
+
+static bool is_changed(const struct entry *entry, const struct side *base)
+{
+	enum kind draft = entry->draft.version.kind, host = entry->host.version.kind;
+
+	if (draft == KIND_FOLDER && host != KIND_FOLDER && entry->has_changed_child)
+		return true;
+	/* Both sides made the folder, and the host's mode will do. */
+	if (draft == KIND_FOLDER && host == KIND_FOLDER && base->version.kind == KIND_ABSENT)
+		return false;
+	/* It stays for the sake of what the jail could not see. */
+	if (draft == KIND_ABSENT && entry->has_staying_child)
+		return false;
+	return !sides_equal(&entry->draft, base) && !sides_equal(&entry->draft, &entry->host);
+}
+
+static bool is_conflict(const struct entry *entry, const struct side *base)
+{
+	enum kind draft = entry->draft.version.kind, host = entry->host.version.kind;
+
+	/* The files in a folder carry the conflicts; making or removing it for them loses nothing.
+	 */
+	if (entry->has_changed_child && draft == KIND_FOLDER && host == KIND_ABSENT)
+		return false;
+	if (entry->has_changed_child && draft == KIND_ABSENT && base->version.kind == KIND_UNKNOWN)
+		return false;
+	return !sides_equal(base, &entry->host);
+}
+
+static struct change describe(const struct entry *entry, const struct side *base)
+{
+	const struct version *draft = &entry->draft.version, *host = &entry->host.version;
+	bool is_new = base->version.kind == KIND_ABSENT ||
+		      (host->kind == KIND_ABSENT && (base->fd < 0 || draft->kind == KIND_FOLDER));
+	struct change change = {
+		.path = xstrdup(entry->path),
+		.kind = draft->kind == KIND_ABSENT ? CHANGE_DELETED
+			: is_new                   ? CHANGE_ADDED
+						   : CHANGE_MODIFIED,
+		.draft = *draft,
+		.host = *host,
+		.would_take_unseen = draft->kind != KIND_FOLDER && entry->has_staying_child,
+	};
+
+	change.is_conflict = change.would_take_unseen || is_conflict(entry, base);
+	change.is_implied =
+		entry->has_changed_child && !change.is_conflict && change.kind != CHANGE_MODIFIED;
+	return change;
+}
+
+static int leave(struct entry *entry, void *context, struct error *err)
+{
+	struct surveyor *surveyor = context;
+	struct survey *survey = surveyor->survey;
+	struct side base = bases_side(&surveyor->layer->bases, entry->base, &entry->host);
+	bool is_special = entry->draft.version.kind == KIND_SPECIAL;
+	bool changed = !is_special && is_changed(entry, &base);
+
+	if (changed) {
+		survey->changes.items[entry->slot] = describe(entry, &base);
+	} else if (is_special) {
+		LIST_ADD(&survey->special, xstrdup(entry->path));
+	} else if (entry->in_upper && !entry->has_changed_child && !entry->is_too_deep) {
+		LIST_ADD(&survey->unchanged, xstrdup(entry->path));
+		survey->unchanged_files += entry->draft.version.kind != KIND_FOLDER;
+	}
+	entry->parent->has_changed_child |= changed || entry->has_changed_child;
+	entry->parent->has_staying_child |= !changed && entry->host.version.kind != KIND_ABSENT;
+	return base_rule_leave(surveyor->layer, entry, err);
+}
+
+/* A walk can miss what a running jail is moving, so each absence is checked by itself. */
+static bool is_uncovered(const struct base *base, void *context)
+{
+	const struct layer *layer = context;
+
+	return base->seen_in != layer->surveys && !upper_covers(layer->upper_fd, base->path);
+}
+
+static void drop_empty_slots(struct survey *survey)
+{
+	size_t kept = 0;
+
+	LIST_FOR_EACH (change, &survey->changes)
+		if (change->path)
+			survey->changes.items[kept++] = *change;
+	survey->changes.count = kept;
+}
+
+int layer_survey(struct layer *layer, int *inotify_fd, struct survey *survey, struct error *err)
+{
+	struct surveyor surveyor = { layer, survey, inotify_fd };
+
+	survey_free(survey);
+	layer->surveys++;
+	watch(&surveyor, layer->upper_fd);
+	if (layer_walk(layer, &(struct visitor){ enter, leave, &surveyor }, err) < 0)
+		return -1;
+	layer->bases.was_cut_short = false;
+	drop_empty_slots(survey);
+	if (surveyor.visited == layer->bases.count)
+		return 0;
+	return bases_sweep(&layer->bases, is_uncovered, layer, err);
+}
+
+void survey_free(struct survey *survey)
+{
+	LIST_FOR_EACH (change, &survey->changes)
+		free(change->path);
+	free(survey->changes.items);
+	strings_free(&survey->unchanged);
+	strings_free(&survey->opaque);
+	strings_free(&survey->special);
+	free(survey->too_deep);
+	*survey = (struct survey){ 0 };
+}
+
+struct side change_draft_side(const struct layer *layer, const struct change *change)
+{
+	return (struct side){ change->draft, layer->upper_fd, change->path };
+}
+
+struct side change_host_side(const struct layer *layer, const struct change *change)
+{
+	return (struct side){ change->host, layer->host_fd, change->path };
+}
+
+struct side change_base_side(const struct layer *layer, const struct change *change)
+{
+	struct side host = change_host_side(layer, change);
+
+	return bases_side(&layer->bases, bases_find(&layer->bases, change->path), &host);
+}
+
+struct side change_old_side(const struct layer *layer, const struct change *change)
+{
+	struct side base = change_base_side(layer, change);
+
+	if (change->kind == CHANGE_ADDED)
+		return (struct side){ { KIND_ABSENT }, -1 };
+	return base.fd >= 0 ? base : change_host_side(layer, change);
+}
+
+bool change_is_git_data(const struct change *change)
+{
+	return path_has_component(change->path, ".git");
+}

@@ -1,0 +1,42 @@
+/* The one list of a layer's changes. Making it also records the bases that are missing. */
+#pragma once
+
+#include "overlay/draft.h"
+
+enum change_kind {
+	CHANGE_ADDED,
+	CHANGE_MODIFIED,
+	CHANGE_DELETED,
+};
+
+struct change {
+	char *path;
+	enum change_kind kind;
+	struct version draft, host;
+	bool is_conflict;
+	bool is_implied; /* a folder that comes or goes with its files, and is not listed itself */
+	bool would_take_unseen; /* it replaces a folder in which the host has more than the jail saw
+				 */
+};
+
+struct survey {
+	LIST_OF(struct change) changes; /* in path_compare's order */
+	struct strings unchanged;       /* entries of the upper directory, deepest first */
+	size_t unchanged_files;         /* how many of those are no folders */
+	struct strings opaque;          /* folders that were removed and made again */
+	struct strings special;         /* FIFOs and sockets, which are never applied */
+	char *too_deep;                 /* a folder whose contents could not be listed, or NULL */
+};
+
+/* Wants the draft's lock. Watches each upper folder with `*inotify_fd`, if there is one. */
+int layer_survey(struct layer *layer, int *inotify_fd, struct survey *survey, struct error *err);
+void survey_free(struct survey *survey);
+
+struct side change_draft_side(const struct layer *layer, const struct change *change);
+struct side change_host_side(const struct layer *layer, const struct change *change);
+struct side change_base_side(const struct layer *layer, const struct change *change);
+/* What the jail changed: the base, or where that is not known, the host's version. */
+struct side change_old_side(const struct layer *layer, const struct change *change);
+
+/* Whether it lies in a .git folder, at any depth. */
+bool change_is_git_data(const struct change *change);

@@ -1,0 +1,131 @@
+#include "overlay/tidy.h"
+
+#include <fcntl.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/path.h"
+#include "overlay/upper.h"
+
+/*
+ * Turns an opaque folder into one with a whiteout for each of the host's entries. A jail sees the
+ * same, but now each of those can be dropped by itself.
+ */
+static int spell_out(int upper_fd, int host_root_fd, const char *host_path)
+{
+	AUTO_FD int host_fd = open_folder(host_root_fd, host_path);
+	AUTO(strings_free) struct strings names = { 0 };
+
+	if (host_fd < 0 ? !is_no_folder(errno) : list_folder(host_fd, &names) < 0)
+		return -1;
+	LIST_FOR_EACH (name, &names) {
+		AUTO_FD int child_fd = open_folder(upper_fd, *name);
+
+		if (child_fd < 0 ? whiteout_make(upper_fd, *name) < 0
+				 : folder_set_opaque(child_fd, true) < 0 ||
+					   spell_out(child_fd, host_fd, *name) < 0)
+			return -1;
+	}
+	return folder_set_opaque(upper_fd, false);
+}
+
+static int spell_out_all(const struct layer *layer, const struct strings *paths, struct error *err)
+{
+	LIST_FOR_EACH (path, paths) {
+		AUTO_FD int fd = open_folder(layer->upper_fd, *path);
+
+		if (fd < 0 || spell_out(fd, layer->host_fd, *path) < 0)
+			return error_set(err, errno, "tidy %s in the draft", *path);
+	}
+	return 0;
+}
+
+static int drop(const struct layer *layer, const char *path, bool *dropped, struct error *err)
+{
+	AUTO_FD int dir_fd = open_parent(layer->upper_fd, path);
+	const char *name = path_name(path);
+
+	if (dir_fd >= 0 && (unlinkat(dir_fd, name, 0) == 0 ||
+			    (errno == EISDIR && unlinkat(dir_fd, name, AT_REMOVEDIR) == 0)))
+		*dropped = true;
+	else if (errno != ENOTEMPTY)
+		return error_set(err, errno, "tidy %s in the draft", path);
+	return 0;
+}
+
+int layer_tidy(struct layer *layer, int *inotify_fd, struct survey *survey, struct error *err)
+{
+	bool dropped = false;
+
+	if (layer_survey(layer, inotify_fd, survey, err) < 0)
+		return -1;
+	if (survey->opaque.count && (spell_out_all(layer, &survey->opaque, err) < 0 ||
+				     layer_survey(layer, inotify_fd, survey, err) < 0))
+		return -1;
+	LIST_FOR_EACH (path, &survey->unchanged)
+		if (drop(layer, *path, &dropped, err) < 0)
+			return -1;
+	if (dropped && layer_survey(layer, inotify_fd, survey, err) < 0)
+		return -1;
+	return bases_compact(&layer->bases, layer->fd, err);
+}
+
+/* To bring back one file of a deleted folder, the folder must return, with the rest still deleted.
+ */
+static int reopen_deleted_folder(const struct layer *layer, const char *path, struct error *err)
+{
+	AUTO_FD int dir_fd = open_parent(layer->upper_fd, path);
+	AUTO_FD int fd = -1;
+	const char *name = path_name(path);
+	struct version draft, host;
+	bool is_whiteout = false;
+
+	if (version_look(dir_fd, name, &draft, &is_whiteout) < 0 ||
+	    version_look_beneath(layer->host_fd, path, &host) < 0)
+		return error_set(err, errno, "look at %s", path);
+	if (host.kind != KIND_FOLDER || draft.kind == KIND_FOLDER)
+		return 0;
+	if (draft.kind != KIND_ABSENT)
+		return error_set(err, 0, "the draft has replaced the folder %s; discard that",
+				 path);
+	if (is_whiteout && (unlinkat(dir_fd, name, 0) < 0 || mkdirat(dir_fd, name, 0700) < 0 ||
+			    (fd = open_folder(dir_fd, name)) < 0 ||
+			    spell_out(fd, layer->host_fd, path) < 0 || fchmod(fd, host.mode) < 0))
+		return error_set(err, errno, "bring back %s in the draft", path);
+	return 0;
+}
+
+static int discard_path(const struct layer *layer, const char *path, struct error *err)
+{
+	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+		AUTO_FREE char *folder = must_have(strndup(path, slash - path));
+
+		if (reopen_deleted_folder(layer, folder, err) < 0)
+			return -1;
+	}
+
+	AUTO_FD int dir_fd = open_parent(layer->upper_fd, path);
+
+	if (dir_fd < 0)
+		return is_no_folder(errno) ? 0
+					   : error_set(err, errno, "open %s in the draft", path);
+	return remove_tree(dir_fd, path_name(path), err);
+}
+
+int layer_discard(struct layer *layer, const struct strings *paths, struct error *err)
+{
+	AUTO(survey_free) struct survey survey = { 0 };
+	AUTO(strings_free) struct strings names = { 0 };
+
+	if (strings_contain(paths, "")) {
+		if (list_folder(layer->upper_fd, &names) < 0)
+			return error_set(err, errno, "list the draft");
+		paths = &names;
+	} else if (layer_tidy(layer, NULL, &survey, err) < 0) {
+		return -1;
+	}
+	LIST_FOR_EACH (path, paths)
+		if (discard_path(layer, *path, err) < 0)
+			return -1;
+	return layer_tidy(layer, NULL, &survey, err);
+}

@@ -1,0 +1,159 @@
+#include "overlay/version.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/path.h"
+
+#define CHUNK 65536
+
+static enum kind kind_of(mode_t mode)
+{
+	if (S_ISREG(mode))
+		return KIND_FILE;
+	if (S_ISDIR(mode))
+		return KIND_FOLDER;
+	return S_ISLNK(mode) ? KIND_LINK : KIND_SPECIAL;
+}
+
+int version_look(int dir_fd, const char *name, struct version *version, bool *is_whiteout)
+{
+	struct stat status;
+
+	*version = (struct version){ KIND_ABSENT };
+	if (dir_fd < 0 || fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+		return dir_fd < 0 || errno == ENOENT ? 0 : -1;
+	version->ctime = nanoseconds(status.st_ctim);
+	if (S_ISCHR(status.st_mode) && status.st_rdev == 0) {
+		if (is_whiteout)
+			*is_whiteout = true;
+		return 0;
+	}
+	version->kind = kind_of(status.st_mode);
+	version->mode = status.st_mode & (version->kind == KIND_FOLDER ? ALLPERMS : ACCESSPERMS);
+	version->size = version_has_content(version) ? status.st_size : 0;
+	version->inode = status.st_ino;
+	version->mtime = nanoseconds(status.st_mtim);
+	return 0;
+}
+
+int version_look_beneath(int root_fd, const char *path, struct version *version)
+{
+	AUTO_FD int dir_fd = open_parent(root_fd, path);
+
+	if (dir_fd < 0 && !is_no_folder(errno))
+		return -1;
+	return version_look(dir_fd, path_name(path), version, NULL);
+}
+
+bool version_unedited(const struct version *a, const struct version *b)
+{
+	return a->kind == b->kind && a->inode == b->inode && a->mode == b->mode &&
+	       (!version_has_content(a) || (a->size == b->size && a->mtime == b->mtime));
+}
+
+bool version_untouched(const struct version *a, const struct version *b)
+{
+	return version_unedited(a, b) && (!version_has_content(a) || a->ctime == b->ctime);
+}
+
+VersionRecord version_to_record(const struct version *version)
+{
+	VersionRecord record = VERSION_RECORD__INIT;
+
+	record.kind = version->kind;
+	record.has_mode = record.has_size = record.has_inode = record.has_mtime = record.has_ctime =
+		version->kind != KIND_ABSENT && version->kind != KIND_UNKNOWN;
+	record.mode = version->mode;
+	record.size = version->size;
+	record.inode = version->inode;
+	record.mtime = version->mtime;
+	record.ctime = version->ctime;
+	return record;
+}
+
+struct version version_from_record(const VersionRecord *record)
+{
+	return (struct version){ MIN(record->kind, KIND_UNKNOWN),
+				 record->mode,
+				 record->size,
+				 record->inode,
+				 record->mtime,
+				 record->ctime };
+}
+
+/* As a file, so that what reads content needs no second way. */
+static int open_link_target(int root_fd, const char *path)
+{
+	AUTO_FD int dir_fd = open_parent(root_fd, path);
+	AUTO_FREE char *target = dir_fd < 0 ? NULL : read_link(dir_fd, path_name(path));
+	AUTO_FD int fd = target ? memfd_create("link", MFD_CLOEXEC) : -1;
+
+	return fd < 0 || write_all(fd, target, strlen(target)) < 0 ? -1 : fd_take(&fd);
+}
+
+int content_open(const struct side *side, struct content *content)
+{
+	*content = (struct content){ -1, side->offset, side->version.size };
+	if (side->fd < 0)
+		errno = ENODATA;
+	else if (!side->path)
+		content->fd = fcntl(side->fd, F_DUPFD_CLOEXEC, 0);
+	else if (side->version.kind == KIND_LINK)
+		content->fd = open_link_target(side->fd, side->path);
+	else
+		content->fd = open_regular(side->fd, side->path);
+	return content->fd < 0 ? -1 : 0;
+}
+
+void content_close(struct content *content)
+{
+	fd_close(&content->fd);
+}
+
+int content_read(const struct content *content, uint64_t at, void *buffer, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t count = pread(content->fd, (char *)buffer + done, size - done,
+				      content->offset + at + done);
+
+		if (count == 0)
+			errno = ENODATA;
+		if (count <= 0)
+			return -1;
+		done += count;
+	}
+	return 0;
+}
+
+static bool contents_equal(const struct side *a, const struct side *b)
+{
+	AUTO(content_close) struct content first = { -1 };
+	AUTO(content_close) struct content second = { -1 };
+	static char first_chunk[CHUNK], second_chunk[CHUNK];
+
+	if (content_open(a, &first) < 0 || content_open(b, &second) < 0)
+		return false;
+	for (uint64_t at = 0; at < first.size; at += CHUNK) {
+		size_t size = MIN(CHUNK, first.size - at);
+
+		if (content_read(&first, at, first_chunk, size) < 0 ||
+		    content_read(&second, at, second_chunk, size) < 0 ||
+		    memcmp(first_chunk, second_chunk, size) != 0)
+			return false;
+	}
+	return true;
+}
+
+bool sides_equal(const struct side *a, const struct side *b)
+{
+	const struct version *first = &a->version, *second = &b->version;
+
+	if (first->kind != second->kind || first->kind == KIND_UNKNOWN ||
+	    first->mode != second->mode || first->size != second->size)
+		return false;
+	return !first->size || version_untouched(first, second) || contents_equal(a, b);
+}

@@ -1,0 +1,66 @@
+/* What one side (the draft, the host or the base) has at a path, and how two sides compare. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "overlay/records.pb-c.h"
+
+/* Stored by number. */
+enum kind {
+	KIND_ABSENT = 0,
+	KIND_FILE = 1,
+	KIND_FOLDER = 2,
+	KIND_LINK = 3,
+	KIND_SPECIAL = 4, /* a FIFO, socket or device */
+	KIND_UNKNOWN = 5, /* a base that the host may have changed before it was recorded */
+};
+
+struct version {
+	enum kind kind;
+	mode_t mode; /* without the bits that are never applied */
+	uint64_t size, inode;
+	int64_t mtime, ctime;
+};
+
+/* A version, and where its content is: at `path` beneath `fd`, or else at `offset` in `fd`. */
+struct side {
+	struct version version;
+	int fd; /* -1 if the content is not to be had */
+	const char *path;
+	off_t offset;
+};
+
+/* An open side: a file's bytes, or a link's target. */
+struct content {
+	int fd;
+	off_t offset;
+	uint64_t size;
+};
+
+/* These report through errno. A whiteout is absent, and `is_whiteout` may be NULL. */
+int version_look(int dir_fd, const char *name, struct version *version, bool *is_whiteout);
+/* The same for a path of several steps; absent if one of those is no folder. */
+int version_look_beneath(int root_fd, const char *path, struct version *version);
+
+static inline bool version_has_content(const struct version *version)
+{
+	return version->kind == KIND_FILE || version->kind == KIND_LINK;
+}
+
+/* Whether both were taken from one file, with nothing done to it in between. */
+bool version_untouched(const struct version *a, const struct version *b);
+/* The same, but that it may have been renamed. Folders count whatever was put in them. */
+bool version_unedited(const struct version *a, const struct version *b);
+
+VersionRecord version_to_record(const struct version *version);
+struct version version_from_record(const VersionRecord *record);
+
+int content_open(const struct side *side, struct content *content);
+void content_close(struct content *content);
+/* Fails with ENODATA if the file has shrunk. */
+int content_read(const struct content *content, uint64_t at, void *buffer, size_t size);
+
+/* False too if either cannot be read, since a difference is the answer that loses nothing. */
+bool sides_equal(const struct side *a, const struct side *b);

@@ -1,0 +1,36 @@
+/*
+ * Visits each path that a layer covers, with what the draft and the host have there. It enters the
+ * host's folders only where the draft has them too or has removed them, so its cost follows the
+ * changes and not the project. A jail may be writing meanwhile. No link is followed.
+ */
+#pragma once
+
+#include "overlay/draft.h"
+
+#define DEPTH_LIMIT 256
+
+struct entry {
+	struct entry *parent; /* NULL for the root, which is not visited */
+	const char *path;
+	int depth;
+	struct side draft, host;
+	bool in_upper;         /* if only as a whiteout */
+	bool is_opaque;        /* by a mark of its own */
+	bool hides_host_tree;  /* nothing that the host has beneath it shows */
+	bool is_too_deep;      /* what lies beneath it is not visited */
+	int upper_fd, host_fd; /* of the folder on each side, or -1 */
+
+	/* For the visitor, and zero at first. */
+	struct base *base;
+	bool was_sealed, may_have_moved;
+	bool has_changed_child, has_staying_child;
+	size_t slot;
+};
+
+struct visitor {
+	int (*enter)(struct entry *entry, void *context, struct error *err);
+	int (*leave)(struct entry *entry, void *context, struct error *err);
+	void *context;
+};
+
+int layer_walk(const struct layer *layer, const struct visitor *visitor, struct error *err);

@@ -1,0 +1,89 @@
+#include "profiles/catalog.h"
+
+#include <fcntl.h>
+
+#include "base/cleanup.h"
+#include "base/path.h"
+#include "base/suggest.h"
+#include "profiles/stock.h"
+
+bool names_a_file(const char *reference)
+{
+	const char *ending = strrchr(reference, '.') ?: "";
+
+	return strchr(reference, '/') || streq(ending, ".yaml") || streq(ending, ".yml") ||
+	       streq(ending, ".json");
+}
+
+static const char *folder_of(const struct places *places, enum shelf shelf)
+{
+	return pool_printf("%s/profiles",
+			   shelf == SHELF_USER ? places->config.path : SYSTEM_CONFIG);
+}
+
+int catalog_find(const struct places *places, const char *name, enum shelf *shelf,
+		 struct profile_text *text, struct error *err)
+{
+	for (; *shelf < SHELF_STOCK && name_is_plain(name); ++*shelf) {
+		const char *file = pool_printf("%s/%s.yaml", folder_of(places, *shelf), name);
+		AUTO_FD int fd = open(file, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+		if (fd >= 0 || errno != ENOENT)
+			return profile_text_read(fd, file, text, err);
+
+		/* Passing over it would run the command under a profile that the user did not mean.
+		 */
+		const char *misnamed = pool_printf("%s/%s.yml", folder_of(places, *shelf), name);
+
+		if (access(misnamed, F_OK) == 0)
+			return error_set(err, 0, "%s is not read; rename it to %s.yaml", misnamed,
+					 name);
+	}
+	for (const struct stock_profile *stock = stock_profiles; stock->name; stock++) {
+		if (*shelf == SHELF_STOCK && streq(stock->name, name)) {
+			text->file = pool_printf("stock/%s.yaml", name);
+			text->content = (struct bytes){ (char *)stock->text, strlen(stock->text) };
+			return 0;
+		}
+	}
+	*shelf = SHELF_NONE;
+	return 0;
+}
+
+static void add_name(struct strings *names, const char *name)
+{
+	if (name_is_plain(name) && !strings_contain(names, name))
+		POOL_ADD(names, name);
+}
+
+struct strings catalog_names(const struct places *places)
+{
+	struct strings names = { 0 };
+
+	for (enum shelf shelf = SHELF_USER; shelf < SHELF_STOCK; shelf++) {
+		AUTO_FD int fd = open(folder_of(places, shelf), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+		AUTO(strings_free) struct strings files = { 0 };
+
+		if (fd < 0 || list_folder(fd, &files) < 0)
+			continue;
+		LIST_FOR_EACH (file, &files) {
+			const char *ending = strrchr(*file, '.');
+
+			if (ending && streq(ending, ".yaml"))
+				add_name(&names, pool_printf("%.*s", (int)(ending - *file), *file));
+		}
+	}
+	for (const struct stock_profile *stock = stock_profiles; stock->name; stock++)
+		add_name(&names, stock->name);
+	strings_sort(&names);
+	return names;
+}
+
+int catalog_fail_unknown(const struct places *places, const char *name, struct error *err)
+{
+	struct strings names = catalog_names(places);
+
+	return error_set(
+		err, 0, "there is no profile \"%s\"; did you mean \"%s\"? Yours go in %s/NAME.yaml",
+		name, nearest_word(name, &names), folder_of(places, SHELF_USER));
+}

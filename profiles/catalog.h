@@ -1,0 +1,25 @@
+/* Finds profiles by name: the user's first, then the system's, then the stock ones. */
+#pragma once
+
+#include "base/places.h"
+#include "profiles/loader.h"
+
+enum shelf {
+	SHELF_USER,
+	SHELF_SYSTEM,
+	SHELF_STOCK,
+	SHELF_NONE,
+};
+
+/* Whether a word given to -p or `extends` is a file's path, and not a name. */
+bool names_a_file(const char *reference);
+
+/* Looks from `*shelf` on, and leaves there the shelf that had it, or SHELF_NONE. */
+int catalog_find(const struct places *places, const char *name, enum shelf *shelf,
+		 struct profile_text *text, struct error *err);
+
+/* Every name that can be found, sorted; in the pool. */
+struct strings catalog_names(const struct places *places);
+
+/* Says that there is no such profile, and which name is the nearest. */
+int catalog_fail_unknown(const struct places *places, const char *name, struct error *err);

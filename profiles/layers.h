@@ -1,0 +1,28 @@
+/* Lays profiles, the project's file, the user's settings and the flags over one another. */
+#pragma once
+
+#include "base/places.h"
+#include "profiles/schema.h"
+
+/* What the command line asked for. */
+struct request {
+	struct strings profiles; /* each -p */
+	bool profile_by_command; /* with no -p, a bare command takes the profile of its name */
+	Profile *flags;
+	const char *project, *draft;
+	struct strings command;
+};
+
+struct layers {
+	Profile *profile;        /* the sum, in which every section and list is there */
+	struct strings chosen;   /* the profiles asked for, as names and real paths */
+	struct strings files;    /* each file that was laid, in order */
+	struct strings left_out; /* the keys of an untrusted project file that were not */
+};
+
+/* `project` is NULL where there is none. */
+int layers_combine(const struct request *request, const struct places *places,
+		   const struct project *project, struct layers *layers, struct error *err);
+
+/* Where the user's own settings for a project are, or would be. */
+const char *project_settings_path(const struct places *places, const struct project *project);

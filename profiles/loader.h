@@ -1,0 +1,16 @@
+/* Turns the text of one profile into a Profile message. */
+#pragma once
+
+#include "base/files.h"
+#include "profiles/schema.h"
+
+struct profile_text {
+	const char *file;     /* as messages name it */
+	struct bytes content; /* in the pool */
+};
+
+/* Reads `fd`, just opened with O_NONBLOCK; or reports, from errno, why the opening failed. */
+int profile_text_read(int fd, const char *file, struct profile_text *text, struct error *err);
+
+/* Keys that the text lacks, or leaves empty, are NULL in the result. */
+int profile_load(const struct profile_text *text, Profile **profile, struct error *err);

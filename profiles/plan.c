@@ -1,0 +1,113 @@
+#include "profiles/planner.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/process.h"
+
+const struct mount *plan_mount_at(const struct plan *plan, const char *path)
+{
+	const struct mount *deepest = plan->mounts.items;
+
+	LIST_FOR_EACH (mount, &plan->mounts)
+		if (path_is_within(path, mount->path))
+			deepest = mount;
+	return deepest;
+}
+
+const struct setting *plan_hidden_at(const struct plan *plan, const char *path)
+{
+	LIST_FOR_EACH (hidden, &plan->hidden)
+		if (path_is_within(path, hidden->text))
+			return hidden;
+	return NULL;
+}
+
+bool plan_shows(const struct plan *plan, const char *path)
+{
+	enum mount_kind kind = plan_mount_at(plan, path)->kind;
+
+	return (kind == MOUNT_HOST || kind == MOUNT_DRAFT || kind == MOUNT_DRAFT_PART) &&
+	       !plan_hidden_at(plan, path);
+}
+
+const char *plan_find_command(const struct plan *plan)
+{
+	const char *name = plan->command.count ? plan->command.items[0] : "";
+	const char *found = strchr(name, '/') ? program_find(name, *name == '/' ? "/" : ".")
+					      : program_find(name, getenv("PATH") ?: SYSTEM_PATH);
+
+	if (found && *found != '/')
+		return plan->places.cwd ? pool_keep(path_join(plan->places.cwd, found)) : NULL;
+	return found;
+}
+
+bool origin_is_stock(const Origin *origin)
+{
+	return !origin || starts_with(origin->file, "stock/");
+}
+
+static int combine_layers(const struct request *request, struct plan *plan, struct error *err)
+{
+	struct error no_project;
+	bool has_project =
+		project_find(&plan->places, request->project, &plan->project, &no_project) == 0;
+
+	if (layers_combine(request, &plan->places, has_project ? &plan->project : NULL,
+			   &plan->layers, err) < 0)
+		return -1;
+
+	const Profile *profile = plan->layers.profile;
+
+	plan->workspace = profile->workspace ? profile->workspace->value : WORKSPACE__MODE__review;
+	plan->home = profile->home ? profile->home->value : HOME__MODE__project;
+	plan->syscalls = profile->syscalls;
+	plan->limits = profile->limits;
+	if (!has_project && (request->project || plan->workspace != WORKSPACE__MODE__none)) {
+		*err = no_project;
+		return request->project ? -1 : error_cure(err, "or run with --workspace none");
+	}
+	if (plan->layers.left_out.count)
+		plan_warn(plan, NULL,
+			  ".remand.yaml is not trusted, so these were left out: %s; to accept it: "
+			  "remand trust",
+			  strings_join(&plan->layers.left_out, ", "));
+	return 0;
+}
+
+static int choose_cwd(struct plan *plan, struct error *err)
+{
+	const char *cwd = plan->places.cwd;
+
+	if (plan->workspace == WORKSPACE__MODE__none) {
+		plan->cwd = plan->places.home_as_given;
+		return 0;
+	}
+	plan->cwd = cwd && path_is_within(cwd, plan->project.path) ? cwd : plan->project.path;
+
+	const struct setting *hidden = plan_hidden_at(plan, plan->cwd);
+
+	if (hidden)
+		return error_at(err, hidden->origin,
+				"hiding %s would hide the folder that the jail starts in; hide "
+				"less, or start "
+				"elsewhere",
+				hidden->text);
+	return 0;
+}
+
+int plan_make(const struct request *request, struct plan *plan, struct error *err)
+{
+	*plan = (struct plan){ .command = request->command, .draft = request->draft };
+	if (places_find(&plan->places, err) < 0 || combine_layers(request, plan, err) < 0 ||
+	    plan_hide(plan, err) < 0 || choose_cwd(plan, err) < 0 ||
+	    plan_add_basics(plan, err) < 0 || plan_add_grants(plan, err) < 0)
+		return -1;
+	if (geteuid() == 0)
+		plan_add_root_covers(plan);
+	if (plan_settle_mounts(plan, err) < 0)
+		return -1;
+	plan_environment(plan);
+	return 0;
+}

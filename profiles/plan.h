@@ -1,0 +1,92 @@
+/*
+ * A plan says all that one jail is, as plain data in the pool with no decision left. The mounts,
+ * the Landlock rules and `explain` are all read off it. Every path in it is absolute and real, and
+ * the same inside the jail as outside.
+ */
+#pragma once
+
+#include "base/places.h"
+#include "profiles/layers.h"
+
+/* Where remand's own files appear in a jail. */
+#define JAIL_INIT "/.remand/init"
+#define JAIL_GIT_CONFIG "/.remand/gitconfig"
+
+enum access {
+	ACCESS_NONE,
+	ACCESS_LIST, /* the names only: folders that merely lead to other mounts */
+	ACCESS_READ,
+	ACCESS_WRITE,
+};
+
+enum mount_kind {
+	MOUNT_HOST,       /* the host's own file or folder, from `source` */
+	MOUNT_DRAFT,      /* the project, seen through the draft */
+	MOUNT_DRAFT_PART, /* a part of that, read-only */
+	MOUNT_HOME,       /* a private home, kept at `source`; or in memory, if that is NULL */
+	MOUNT_SCRATCH,    /* empty at the start, gone at the end */
+	MOUNT_SCAFFOLD,   /* holds nothing but the way to the mounts below it */
+	MOUNT_PROC,
+	MOUNT_PTS,
+	MOUNT_DEVICE,
+	MOUNT_COVER, /* hides what the host has there */
+	MOUNT_LINK,  /* a symbolic link to `source` */
+	MOUNT_TEXT,  /* a file that holds `source` */
+};
+
+struct mount {
+	enum mount_kind kind;
+	const char *path;
+	const char *source;
+	enum access access;
+	bool is_folder;
+	bool makes_target;    /* what it lies in is remand's own, so its place may be made */
+	const Origin *origin; /* NULL for what every jail has */
+};
+
+struct setting {
+	const char *text;
+	const Origin *origin;
+};
+
+struct note {
+	const char *text;
+	const Origin *origin;
+	bool is_warning; /* worth a line at each start; the others are for `explain` */
+};
+
+struct plan {
+	struct places places;
+	struct project project; /* its path is NULL if there is none */
+	struct layers layers;
+	const char *draft;
+	Workspace__Mode workspace;
+	Home__Mode home;
+	const char *home_store; /* where the private home is kept; NULL for a fresh one */
+
+	LIST_OF(struct mount) mounts;     /* in order: "/" first, and each before what lies in it */
+	LIST_OF(struct setting) hidden;   /* sorted, and none within another */
+	struct strings hidden_in_project; /* the same, relative to the project */
+	LIST_OF(struct setting) environment;
+	const Syscalls *syscalls;
+	const Limits *limits;
+
+	struct strings command;
+	const char *cwd;
+	LIST_OF(struct note) notes;
+};
+
+int plan_make(const struct request *request, struct plan *plan, struct error *err);
+
+/* The mount that decides what the jail has at `path`. */
+const struct mount *plan_mount_at(const struct plan *plan, const char *path);
+/* The entry of `hidden` that holds `path`, or NULL. */
+const struct setting *plan_hidden_at(const struct plan *plan, const char *path);
+/* Whether the jail sees the host's content at `path`, or the draft of it. */
+bool plan_shows(const struct plan *plan, const char *path);
+
+/* Where the caller's shell would find the command, or NULL. */
+const char *plan_find_command(const struct plan *plan);
+
+/* Whether a value is one that every jail has, or comes from a stock profile. */
+bool origin_is_stock(const Origin *origin);

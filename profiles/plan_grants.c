@@ -1,0 +1,216 @@
+/* files.read, files.write and `inherit`: which of the host's paths a jail is given. */
+#include "profiles/planner.h"
+
+#include <fcntl.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/path.h"
+#include "profiles/git_facts.h"
+#include "profiles/written.h"
+
+struct grant {
+	const char *text;
+	struct resolved resolved;
+	enum access access;
+	const Origin *origin;
+};
+
+struct grants {
+	struct grant *items;
+	size_t count;
+};
+
+/* Even with these, a jail keeps its own. */
+static const char *const never_shared[] = { "proc", "dev", "tmp", ".remand" };
+
+static void add_grant(struct grants *grants, const char *path, enum access access,
+		      const Origin *origin)
+{
+	POOL_ADD(grants, (struct grant){ path, path_resolve(path), access, origin });
+}
+
+/* "/" itself has to stay remand's, so a grant of it stands for the folders in it. */
+static int add_whole_system(struct grants *grants, enum access access, const Origin *origin,
+			    struct error *err)
+{
+	AUTO_FD int root_fd = open_folder(AT_FDCWD, "/");
+	AUTO(strings_free) struct strings names = { 0 };
+
+	if (root_fd < 0 || list_folder(root_fd, &names) < 0)
+		return error_set(err, errno, "list /");
+	LIST_FOR_EACH (name, &names)
+		if (!strings_contain(&STRINGS_OF(never_shared), *name) &&
+		    S_ISDIR(path_resolve(pool_printf("/%s", *name)).type))
+			add_grant(grants, pool_printf("/%s", *name), access, origin);
+	return 0;
+}
+
+static int add_listed(struct plan *plan, struct grants *grants, const Texts *list,
+		      enum access access, struct error *err)
+{
+	TEXTS_FOR_EACH (item, list) {
+		const Origin *origin = (*item)->origin;
+		const char *relative_to =
+			origin_is_flag(origin) ? plan->places.cwd : plan->project.path;
+		const char *path;
+
+		if (plan_expand(plan, (*item)->text, origin, relative_to, &path, err) < 0)
+			return -1;
+		if (!path)
+			continue;
+		if (!streq(pool_keep(path_normalize(path)), "/"))
+			add_grant(grants, path, access, origin);
+		else if (add_whole_system(grants, access, origin, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* NULL, or why the grant must not be resolved through `link`. */
+static const char *distrust_link(const struct plan *plan, const struct grants *grants,
+				 const struct link *link)
+{
+	bool writable_now = path_is_within(link->path, plan->places.state.path) ||
+			    (plan->project.path && path_is_within(link->path, plan->project.path));
+
+	LIST_FOR_EACH (grant, grants)
+		writable_now |= grant->access == ACCESS_WRITE &&
+				path_is_within(link->path, grant->resolved.path);
+
+	const char *mark = writable_now ? NULL : written_mark_above(&plan->places, link->path);
+
+	if (!writable_now && !mark)
+		return NULL;
+	return pool_printf(
+		"%s is a link that a jail could have written; grant its target instead%s%s",
+		link->path, mark ? ", or check the links in that folder and remove " : "",
+		mark ?: "");
+}
+
+/* NULL, or why the grant is left out. */
+static const char *reason_to_skip(const struct plan *plan, const struct grants *grants,
+				  const struct grant *grant)
+{
+	const struct setting *hidden = plan_hidden_at(plan, grant->resolved.path);
+
+	if (!grant->resolved.type)
+		return "it is missing";
+	LIST_FOR_EACH (link, &grant->resolved.links) {
+		const char *reason = distrust_link(plan, grants, link);
+
+		if (reason)
+			return reason;
+		hidden = hidden ?: plan_hidden_at(plan, link->path);
+	}
+	if (hidden && !hidden->origin)
+		return "remand's own state and configuration are never visible";
+	return hidden ? pool_printf("%s hides it", origin_text(hidden->origin)) : NULL;
+}
+
+static int check_kind(const struct grant *grant, struct error *err)
+{
+	const char *path = grant->resolved.path;
+
+	if (streq(path, "/") || path_is_within(path, "/proc") || path_is_within(path, "/.remand") ||
+	    (path_is_within(path, "/dev") && !path_is_within(path, "/dev/shm")))
+		return error_at(err, grant->origin,
+				"%s cannot be granted, since a jail has its own; remove it", path);
+	if (!S_ISDIR(grant->resolved.type) && !S_ISREG(grant->resolved.type))
+		return error_at(err, grant->origin,
+				"%s is not a file or a folder, and this version grants no others; "
+				"remove it",
+				path);
+	return 0;
+}
+
+/* Such a folder holds much besides programs, so only the program itself is granted. */
+static bool is_too_broad(const struct plan *plan, const char *folder)
+{
+	return path_is_within(plan->places.home.path, folder) ||
+	       (plan->project.path && path_is_within(plan->project.path, folder)) ||
+	       path_is_within("/tmp", folder) || path_is_within("/var/tmp", folder) ||
+	       path_is_within("/dev/shm", folder);
+}
+
+static void add_command_folder(struct plan *plan, struct grants *grants, const Origin *origin)
+{
+	const char *found = plan_find_command(plan);
+
+	if (!found)
+		return;
+
+	struct grant program = { found, path_resolve(found), ACCESS_READ, origin };
+	const char *real = program.resolved.path;
+
+	if (reason_to_skip(plan, grants, &program) ||
+	    check_kind(&program, &(struct error){ 0 }) < 0 ||
+	    (plan->project.path && path_is_within(real, plan->project.path)))
+		return;
+	POOL_ADD(grants, program);
+
+	const char *folders[] = { pool_keep(path_parent(found)), pool_keep(path_parent(real)) };
+
+	ARRAY_FOR_EACH (folder, folders)
+		if (!is_too_broad(plan, path_resolve(*folder).path))
+			add_grant(grants, *folder, ACCESS_READ, origin);
+}
+
+static int add_git_identity(struct plan *plan, struct grants *grants, const Origin *origin,
+			    struct error *err)
+{
+	struct git_identity identity;
+
+	if (git_identity_find(&plan->places, &plan->project, &identity, err) < 0)
+		return -1;
+	POOL_ADD(&plan->mounts, (struct mount){ MOUNT_TEXT, JAIL_GIT_CONFIG, identity.config,
+						ACCESS_READ, .origin = origin });
+	if (S_ISREG(path_resolve(identity.ignore_file).type))
+		add_grant(grants, identity.ignore_file, ACCESS_READ, origin);
+	return 0;
+}
+
+static int admit(struct plan *plan, const struct grants *grants, const struct grant *grant,
+		 struct error *err)
+{
+	const char *reason = reason_to_skip(plan, grants, grant);
+	bool was_meant = origin_is_flag(grant->origin) ||
+			 (grant->resolved.type && !origin_is_stock(grant->origin));
+
+	if (reason) {
+		POOL_ADD(&plan->notes,
+			 (struct note){ pool_printf("%s is skipped: %s", grant->text, reason),
+					grant->origin, was_meant });
+		return 0;
+	}
+	if (check_kind(grant, err) < 0)
+		return -1;
+	if (grant->access == ACCESS_WRITE && S_ISREG(grant->resolved.type))
+		plan_note(plan, grant->origin,
+			  "%s is a single file, so saving it by rename will fail; grant its folder "
+			  "for that",
+			  grant->text);
+	plan_add_host(plan, &grant->resolved, grant->access, grant->origin);
+	return 0;
+}
+
+int plan_add_grants(struct plan *plan, struct error *err)
+{
+	const Profile *profile = plan->layers.profile;
+	const Flag *command_folder = profile->inherit->command_folder;
+	const Flag *git_identity = profile->inherit->git_identity;
+	struct grants grants = { 0 };
+
+	if (add_listed(plan, &grants, profile->files->write, ACCESS_WRITE, err) < 0 ||
+	    add_listed(plan, &grants, profile->files->read, ACCESS_READ, err) < 0)
+		return -1;
+	if (command_folder && command_folder->value)
+		add_command_folder(plan, &grants, command_folder->origin);
+	if (git_identity && git_identity->value &&
+	    add_git_identity(plan, &grants, git_identity->origin, err) < 0)
+		return -1;
+	LIST_FOR_EACH (grant, &grants)
+		if (admit(plan, &grants, grant, err) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,138 @@
+/* files.hide: from what was written to the real paths that the jail must not see. */
+#include "profiles/planner.h"
+
+#include <stdlib.h>
+
+#include "base/path.h"
+#include "profiles/git_facts.h"
+#include "profiles/pattern.h"
+
+static void hide_path(struct plan *plan, const char *path, const Origin *origin)
+{
+	struct resolved resolved = path_resolve(path);
+	const char *normal = pool_keep(path_normalize(path));
+	const char *folder = path_resolve(pool_keep(path_parent(normal))).path;
+
+	/* Of a link, both ends are hidden, or the content could be read by its other name. */
+	POOL_ADD(&plan->hidden,
+		 (struct setting){ pool_keep(path_join(folder, path_name(normal))), origin });
+	if (resolved.links.count && !path_is_within(resolved.path, "/dev") &&
+	    !path_is_within(resolved.path, "/proc"))
+		POOL_ADD(&plan->hidden, (struct setting){ resolved.path, origin });
+}
+
+/* A folder is hidden whole, so a final "/" or "/" "**" adds nothing. */
+static char *without_trailing_wildcard(const char *text)
+{
+	char *trimmed = pool_printf("%s", text);
+
+	for (size_t length; (length = strlen(trimmed)) > 1;) {
+		if (trimmed[length - 1] == '/')
+			trimmed[length - 1] = '\0';
+		else if (length > 3 && streq(trimmed + length - 3, "/**"))
+			trimmed[length - 3] = '\0';
+		else
+			break;
+	}
+	return trimmed;
+}
+
+static int hide_item(struct plan *plan, const Text *item, const char *relative_to,
+		     struct error *err)
+{
+	const char *text = without_trailing_wildcard(item->text);
+	const char *pattern = strpbrk(text, PATTERN_CHARACTERS);
+	const char *path;
+
+	if (pattern) {
+		const char *slash = memrchr(text, '/', pattern - text);
+
+		/* As in .gitignore, a pattern with no slash matches at any depth. */
+		pattern = slash ? slash + 1 : strchr(text, '/') ? text : pool_printf("**/%s", text);
+		text = slash ? pool_printf("%.*s", (int)(slash + 1 - text), text) : ".";
+	}
+	if (plan_expand(plan, text, item->origin, relative_to, &path, err) < 0)
+		return -1;
+	if (path && !pattern)
+		hide_path(plan, path, item->origin);
+	if (path && pattern) {
+		struct strings components = strings_split(pattern, "/"), matches = { 0 };
+
+		pattern_expand(path_resolve(path).path, &components, &matches);
+		LIST_FOR_EACH (match, &matches)
+			hide_path(plan, *match, item->origin);
+	}
+	return 0;
+}
+
+static int compare_hidden(const void *a, const void *b)
+{
+	return path_compare(((const struct setting *)a)->text, ((const struct setting *)b)->text);
+}
+
+static void keep_outermost(struct plan *plan)
+{
+	struct setting *items = plan->hidden.items;
+	size_t kept = 0;
+
+	qsort(items, plan->hidden.count, sizeof(*items), compare_hidden);
+	LIST_FOR_EACH (hidden, &plan->hidden)
+		if (!kept || !path_is_within(hidden->text, items[kept - 1].text))
+			items[kept++] = *hidden;
+	plan->hidden.count = kept;
+}
+
+static int check_untracked(struct plan *plan, struct error *err)
+{
+	const char *tracked;
+
+	if (git_first_tracked(&plan->project, &plan->hidden_in_project, &tracked, err) < 0)
+		return -1;
+	if (!tracked)
+		return 0;
+
+	const struct setting *hidden =
+		plan_hidden_at(plan, pool_keep(path_join(plan->project.path, tracked)));
+
+	error_fill(
+		err, 0,
+		"cannot hide %s: git tracks it, and would record its deletion; hide less, or stop "
+		"tracking it with git rm --cached",
+		tracked);
+	return hidden ? error_context(err, "%s", origin_text(hidden->origin)) : -1;
+}
+
+int plan_hide(struct plan *plan, struct error *err)
+{
+	const char *own[] = { plan->places.state.path, plan->places.config.path,
+			      path_resolve(SYSTEM_CONFIG).path };
+	const char *project = plan->project.path, *cwd = plan->places.cwd;
+
+	ARRAY_FOR_EACH (path, own)
+		POOL_ADD(&plan->hidden, (struct setting){ *path, NULL });
+	TEXTS_FOR_EACH (item, plan->layers.profile->files->hide) {
+		/* Typed in a subfolder, a path may be meant from there as well as from the root. */
+		bool from_cwd =
+			origin_is_flag((*item)->origin) && cwd && !streq(cwd, project ?: "");
+
+		if (hide_item(plan, *item, project, err) < 0 ||
+		    (from_cwd && hide_item(plan, *item, cwd, err) < 0))
+			return -1;
+	}
+	keep_outermost(plan);
+
+	LIST_FOR_EACH (hidden, &plan->hidden) {
+		const char *inside = project ? path_below(hidden->text, project) : NULL;
+
+		if (hidden->origin &&
+		    (path_is_within(hidden->text, "/proc") || streq(hidden->text, "/") ||
+		     (path_is_within(hidden->text, "/dev") &&
+		      !path_is_within(hidden->text, "/dev/shm"))))
+			return error_at(err, hidden->origin,
+					"%s cannot be hidden, since a jail has its own; remove it",
+					hidden->text);
+		if (inside && *inside && plan->workspace != WORKSPACE__MODE__none)
+			POOL_ADD(&plan->hidden_in_project, inside);
+	}
+	return plan->hidden_in_project.count ? check_untracked(plan, err) : 0;
+}

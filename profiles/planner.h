@@ -1,0 +1,33 @@
+/* The steps of plan_make, each in a file of its own. Not for use outside profiles/. */
+#pragma once
+
+#include "profiles/plan.h"
+
+#define plan_note(plan, origin, ...)                                                               \
+	POOL_ADD(&(plan)->notes, (struct note){ pool_printf(__VA_ARGS__), origin, false })
+#define plan_warn(plan, origin, ...)                                                               \
+	POOL_ADD(&(plan)->notes, (struct note){ pool_printf(__VA_ARGS__), origin, true })
+
+/* Fills `hidden` from files.hide, and with remand's own folders. */
+int plan_hide(struct plan *plan, struct error *err);
+
+/* These add mounts in any order, and with no regard for each other. */
+int plan_add_basics(struct plan *plan, struct error *err);
+int plan_add_grants(struct plan *plan, struct error *err);
+void plan_add_root_covers(struct plan *plan);
+/* The links by which `resolved` was reached, so that its usual spelling works in the jail too. */
+void plan_add_links(struct plan *plan, const struct resolved *resolved, const Origin *origin);
+void plan_add_host(struct plan *plan, const struct resolved *resolved, enum access access,
+		   const Origin *origin);
+
+/* Orders the mounts, covers what is hidden, and drops those that are hidden or say nothing. */
+int plan_settle_mounts(struct plan *plan, struct error *err);
+
+void plan_environment(struct plan *plan);
+
+/*
+ * Makes the path in `text` absolute, with ~ and $VAR expanded. Leaves it NULL, with a note, if a
+ * variable is unset or there is nothing for it to be relative to.
+ */
+int plan_expand(struct plan *plan, const char *text, const Origin *origin, const char *relative_to,
+		const char **path, struct error *err);

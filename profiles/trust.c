@@ -1,0 +1,96 @@
+#include "profiles/trust.h"
+
+#include <fcntl.h>
+
+#include "base/cleanup.h"
+#include "base/record.h"
+#include "profiles/records.pb-c.h"
+
+int project_file_read(const struct project *project, struct profile_text *text, struct error *err)
+{
+	AUTO_FD int project_fd = open(project->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (project_fd < 0)
+		return error_set(err, errno, "open %s", project->path);
+
+	AUTO_FD int fd = open_beneath(project_fd, PROJECT_FILE, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+
+	text->file = NULL;
+	if (fd < 0 && errno == EXDEV)
+		return error_set(err, 0,
+				 "%s is a link that leaves the project; put the file itself there",
+				 PROJECT_FILE);
+	return fd < 0 && errno == ENOENT ? 0 : profile_text_read(fd, PROJECT_FILE, text, err);
+}
+
+int trust_check(const struct project *project, const struct profile_text *text, bool *trusted,
+		struct error *err)
+{
+	AUTO(message_free) TrustRecord *record = NULL;
+
+	if (record_read(project->state, "trust", &trust_record__descriptor, &record, err) < 0)
+		return -1;
+	*trusted = record && streq(record->path, project->path) &&
+		   record->content.len == text->content.size &&
+		   (!record->content.len ||
+		    memcmp(record->content.data, text->content.data, record->content.len) == 0);
+	return 0;
+}
+
+int trust_accept(const struct project *project, const struct profile_text *text, struct error *err)
+{
+	TrustRecord record = TRUST_RECORD__INIT;
+
+	record.format = RECORD_FORMAT;
+	record.path = (char *)project->path;
+	record.content = (ProtobufCBinaryData){ text->content.size, (uint8_t *)text->content.data };
+	if (project_claim_state(project, err) < 0)
+		return -1;
+	return record_write(project->state, "trust", &record.base, MUST_SURVIVE_POWER_CUT, err);
+}
+
+static double number_of(const ProtobufCMessage *value)
+{
+	return *(const double *)schema_member(value, "value");
+}
+
+static bool narrows(const char *key, const ProtobufCMessage *given, const ProtobufCMessage *current)
+{
+	if (starts_with(key, "limits.") && !streq(key, "limits.required"))
+		return !current || number_of(given) <= number_of(current);
+	return streq(key, "files.hide");
+}
+
+static void sift(const ProtobufCMessage *untrusted, const ProtobufCMessage *so_far,
+		 const char *prefix, ProtobufCMessage *kept, struct strings *left_out)
+{
+	for (unsigned i = 0; i < untrusted->descriptor->n_fields; i++) {
+		const ProtobufCFieldDescriptor *field = &untrusted->descriptor->fields[i];
+		ProtobufCMessage *given = *schema_slot(untrusted, field);
+		const ProtobufCMessage *current = *schema_slot(so_far, field);
+		const char *key = pool_printf("%s%s", prefix, field->name);
+
+		if (!given || streq(key, "description"))
+			continue;
+		if (schema_shape(field->descriptor) == SHAPE_SECTION)
+			sift(given, current, pool_printf("%s.", key), schema_ensure(kept, field),
+			     left_out);
+		else if (narrows(key, given, current))
+			*schema_slot(kept, field) = given;
+		else
+			POOL_ADD(left_out, key);
+	}
+}
+
+Profile *trust_narrowing_part(const Profile *untrusted, const Profile *so_far,
+			      struct strings *left_out)
+{
+	Profile *kept = profile_new();
+
+	sift(&untrusted->base, &so_far->base, "", &kept->base, left_out);
+	if (kept->files->hide->reset) {
+		kept->files->hide->reset = false;
+		POOL_ADD(left_out, "!reset");
+	}
+	return kept;
+}

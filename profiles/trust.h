@@ -1,0 +1,18 @@
+/* A project's .remand.yaml, which may only narrow a jail until the user accepts its exact bytes. */
+#pragma once
+
+#include "base/places.h"
+#include "profiles/loader.h"
+
+#define PROJECT_FILE ".remand.yaml"
+
+/* Reads it from the host's tree. Leaves `text->file` NULL if the project has none. */
+int project_file_read(const struct project *project, struct profile_text *text, struct error *err);
+
+int trust_check(const struct project *project, const struct profile_text *text, bool *trusted,
+		struct error *err);
+int trust_accept(const struct project *project, const struct profile_text *text, struct error *err);
+
+/* The part of `untrusted` that narrows `so_far`. Adds the other keys' names to `left_out`. */
+Profile *trust_narrowing_part(const Profile *untrusted, const Profile *so_far,
+			      struct strings *left_out);

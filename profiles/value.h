@@ -1,0 +1,23 @@
+/* Reads single values, alike for a profile's keys and for the flags that are their twins. */
+#pragma once
+
+#include "profiles/schema.h"
+
+Origin *origin_new(const char *file, unsigned line, unsigned column);
+
+/* A new value of `type`, or NULL. */
+void *value_read(const ProtobufCMessageDescriptor *type, const char *text, Origin *origin,
+		 struct error *err);
+
+/* Checks "NAME=VALUE", and returns it as an item of env.set; or NULL. */
+Text *assignment_read(const char *text, Origin *origin, struct error *err);
+
+/* Whether the design has this key or value, as "files.cache" or "workspace auto", and we lack it.
+ */
+bool is_unsupported(const char *what);
+/* Adds the names of those keys in `section`, which is "" for the top level. */
+void add_unsupported_keys(const char *section, struct strings *keys);
+
+/* Gives a value to `key`, such as "limits.memory", or adds one to it if it is a list. */
+int profile_set(Profile *profile, const char *key, const char *text, Origin *origin,
+		struct error *err);

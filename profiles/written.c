@@ -1,0 +1,52 @@
+#include "profiles/written.h"
+
+#include <fcntl.h>
+
+#include "base/cleanup.h"
+#include "base/path.h"
+#include "base/record.h"
+#include "base/record.pb-c.h"
+
+static const char *marks_folder(const struct places *places)
+{
+	return pool_printf("%s/written", places->state.path);
+}
+
+static const char *mark_of(const struct places *places, const char *folder)
+{
+	AUTO_FREE char *name = name_for_key(folder);
+
+	return pool_keep(path_join(marks_folder(places), name));
+}
+
+int written_remember(const struct plan *plan, struct error *err)
+{
+	LIST_FOR_EACH (mount, &plan->mounts) {
+		if (mount->kind != MOUNT_HOST || mount->access != ACCESS_WRITE || !mount->is_folder)
+			continue;
+
+		const char *mark = mark_of(&plan->places, mount->path);
+		FolderRecord record = FOLDER_RECORD__INIT;
+
+		record.format = RECORD_FORMAT;
+		record.path = (char *)mount->path;
+		if (access(mark, F_OK) < 0 &&
+		    record_write(marks_folder(&plan->places), path_name(mark), &record.base,
+				 MUST_SURVIVE_POWER_CUT, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+const char *written_mark_above(const struct places *places, const char *path)
+{
+	while (!streq(path, "/")) {
+		path = pool_keep(path_parent(path));
+
+		const char *mark = mark_of(places, path);
+
+		if (access(mark, F_OK) == 0)
+			return mark;
+	}
+	return NULL;
+}

@@ -1,0 +1,80 @@
+#include "review/scope.h"
+
+#include <fcntl.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/path.h"
+#include "overlay/upper.h"
+
+/* An absolute path may come by a link to the project, such as a linked home. */
+static const char *below_project(const char *project, const char *path)
+{
+	for (const char *slash = path; !path_is_within(path, project) && *slash;) {
+		slash = strchrnul(slash + 1, '/');
+		if (streq(path_resolve(pool_printf("%.*s", (int)(slash - path), path)).path,
+			  project))
+			return slash + (*slash == '/');
+	}
+	return path_below(path, project);
+}
+
+static bool is_known(const struct review *review, const char *path)
+{
+	AUTO_FD int fd = open_without_links(
+		AT_FDCWD, pool_keep(path_join(review->project.path, path)), O_PATH | O_NOFOLLOW);
+
+	return fd >= 0 || (review->exists && upper_covers(review->draft.tree.upper_fd, path));
+}
+
+int scope_read(const struct review *review, const struct strings *arguments, struct scope *scope,
+	       struct error *err)
+{
+	const char *project = review->project.path, *cwd = review->places.cwd;
+	const char *from = cwd && path_is_within(cwd, project) ? cwd : project;
+
+	*scope = (struct scope){ .is_whole = !arguments->count };
+	if (scope->is_whole)
+		POOL_ADD(&scope->paths, "");
+	LIST_FOR_EACH (argument, arguments) {
+		const char *absolute =
+			**argument == '/' ? *argument : pool_keep(path_join(from, *argument));
+		const char *path = below_project(project, pool_keep(path_normalize(absolute)));
+
+		/* An unset shell variable must not stand for everything. */
+		if (!**argument)
+			return error_set(err, 0, "a path is empty; write . for this folder");
+		if (!path)
+			return error_set(err, 0, "%s is outside the project, %s", *argument,
+					 project);
+		if (!is_known(review, path))
+			return error_set(
+				err, 0,
+				"%s is in neither the project nor the draft; see remand status",
+				*argument);
+		POOL_ADD(&scope->paths, path);
+	}
+	return 0;
+}
+
+bool scope_holds(const struct scope *scope, const char *path)
+{
+	LIST_FOR_EACH (folder, &scope->paths)
+		if (path_is_within(path, *folder))
+			return true;
+	return false;
+}
+
+bool scope_names(const struct scope *scope, const struct item *item)
+{
+	return strings_contain(&scope->paths, item->change->path);
+}
+
+bool scope_reaches_ignored(const struct scope *scope, const struct item *item)
+{
+	LIST_FOR_EACH (path, &scope->paths)
+		if (path_is_within(item->change->path, *path) &&
+		    path_is_within(*path, item->fold ?: item->change->path))
+			return true;
+	return false;
+}

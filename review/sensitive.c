@@ -1,0 +1,196 @@
+#include "review/sensitive.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/path.h"
+
+enum reach {
+	EVERYWHERE,
+	/* Packages ship these by the hundred, and a warning that is routine gets waved through. */
+	UNLESS_VENDORED,
+};
+
+/* Each pattern matches at any depth and in any case, with all that lies beneath it. */
+static const struct rule {
+	const char *reason;
+	enum reach reach;
+	const char *patterns[16];
+} rules[] = {
+	{ "git runs it as a hook", EVERYWHERE, { ".git/hooks" } },
+	{ "git obeys it, and it can name programs to run", EVERYWHERE, { ".git" } },
+	{ "it can make git run filters, or fetch from elsewhere",
+	  UNLESS_VENDORED,
+	  { ".gitattributes", ".gitmodules", ".lfsconfig" } },
+	{ "git hooks run it",
+	  UNLESS_VENDORED,
+	  { ".githooks", ".husky", ".lefthook*", "lefthook.y*ml", ".pre-commit-config.y*ml" } },
+	{ "it decides which changes are seen",
+	  UNLESS_VENDORED,
+	  { ".gitignore", ".ignore", ".rgignore" } },
+	{ "a shell runs it on entering the folder",
+	  EVERYWHERE,
+	  { ".envrc", ".mise*.toml", "mise.toml", "mise.local.toml" } },
+	{ "an editor or a debugger runs what it names",
+	  UNLESS_VENDORED,
+	  { ".vscode", ".idea", ".zed", ".devcontainer*", ".exrc", ".nvimrc", ".nvim.lua", ".vimrc",
+	    ".lazy.lua", ".dir-locals*.el", ".helix", ".gdbinit", ".lldbinit" } },
+	{ "an agent obeys it",
+	  EVERYWHERE,
+	  { ".claude", ".codex", ".gemini", ".cursor", ".opencode", "opencode.json*",
+	    ".aider.conf.y*ml", ".mcp.json" } },
+	{ "a package manager obeys it",
+	  UNLESS_VENDORED,
+	  { ".npmrc", ".yarnrc*", ".yarn/plugins", ".yarn/releases", ".pnpmfile.*", "bunfig.toml",
+	    ".cargo/config*", "pip.conf", ".pypirc", "uv.toml", ".bundle/config", ".mvn" } },
+	{ "CI runs it, with its secrets",
+	  UNLESS_VENDORED,
+	  { ".github/workflows", ".github/actions", ".gitlab-ci.y*ml", ".circleci", ".buildkite",
+	    ".travis.yml", ".woodpecker*", ".drone.yml", ".forgejo/workflows", ".gitea/workflows",
+	    "azure-pipelines.y*ml", "bitbucket-pipelines.yml", "Jenkinsfile" } },
+	{ "it sets what later jails may do", EVERYWHERE, { ".remand.yaml" } },
+};
+
+/* What git obeys in the project's own .git. All else there is data. */
+static const char *const obeyed_by_git[] = {
+	".git/hooks/*",
+	".git/config",
+	".git/config.worktree",
+	".git/commondir",
+	".git/info/attributes",
+	".git/info/exclude",
+	".git/info/grafts",
+	".git/objects/info/*alternates",
+	".git/modules/*/config",
+	".git/modules/*/hooks/*",
+	".git/modules/*/info/attributes",
+};
+
+static const char *const parts_of_a_repository[] = { "HEAD",  "commondir", "config",
+						     "hooks", "objects",   "refs" };
+static const char *const system_folders[] = { "/usr", "/bin",   "/sbin",
+					      "/lib", "/lib64", "/nix/store" };
+
+bool is_repository_data(const struct change *change)
+{
+	if (!path_is_within(change->path, ".git"))
+		return false;
+	if (streq(change->path, ".git"))
+		return change->draft.kind == KIND_FOLDER || change->host.kind == KIND_FOLDER;
+	ARRAY_FOR_EACH (pattern, obeyed_by_git)
+		if (fnmatch(*pattern, change->path, 0) == 0)
+			return fnmatch("*.sample", change->path, 0) == 0;
+	return true;
+}
+
+static bool matches(const char *pattern, const char *tail, bool is_link)
+{
+	size_t length = strlen(tail);
+
+	if (tolower((unsigned char)*tail) != tolower((unsigned char)*pattern))
+		return false;
+	/* A link in the place of .github would supply .github/workflows from anywhere. */
+	if (is_link && strncasecmp(pattern, tail, length) == 0 && pattern[length] == '/')
+		return true;
+	return fnmatch(pattern, tail, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) == 0;
+}
+
+/* `vendored` is the part of `path` that lies inside an ignored folder, or NULL. */
+static const char *reason_by_name(const char *path, bool is_link, const char *vendored)
+{
+	for (const char *tail = path; tail; tail = strchr(tail, '/'), tail += tail != NULL)
+		ARRAY_FOR_EACH (rule, rules)
+			for (const char *const *pattern = rule->patterns; *pattern; pattern++)
+				if ((rule->reach == EVERYWHERE || !vendored || tail < vendored) &&
+				    matches(*pattern, tail, is_link))
+					return rule->reason;
+	return NULL;
+}
+
+static bool is_program_or_system(const char *target)
+{
+	struct stat status;
+
+	ARRAY_FOR_EACH (folder, system_folders)
+		if (path_is_within(target, *folder))
+			return true;
+	return fnmatch("*/bin/*", target, 0) == 0 && stat(target, &status) == 0 &&
+	       S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR);
+}
+
+static bool leads_out(const char *project, const char *path, const char *target)
+{
+	AUTO_FREE char *folder = path_parent(path);
+	AUTO_FREE char *from = path_join(project, folder);
+	AUTO_FREE char *joined = *target == '/' ? xstrdup(target) : path_join(from, target);
+	AUTO_FREE char *end = path_normalize(joined);
+
+	/* After a name, which may itself be a link, there is no telling where ".." goes. */
+	while (starts_with(target, "../") || starts_with(target, "./") || streq(target, ".."))
+		target += strcspn(target, "/") + (strchr(target, '/') != NULL);
+	return path_has_component(target, "..") ||
+	       (!path_is_within(end, project) && !is_program_or_system(end));
+}
+
+static bool either_side_has(const struct layer *layer, const char *folder, const char *name)
+{
+	AUTO_FREE char *path = path_join(folder, name);
+	struct version draft = { 0 }, host = { 0 };
+
+	version_look_beneath(layer->upper_fd, path, &draft);
+	version_look_beneath(layer->host_fd, path, &host);
+	return draft.kind != KIND_ABSENT || host.kind != KIND_ABSENT;
+}
+
+/* git takes any folder with these in it for a repository, and obeys its configuration. */
+static bool makes_bare_repository(const struct layer *layer, const char *path)
+{
+	for (const char *tail = path; tail; tail = strchr(tail, '/'), tail += tail != NULL) {
+		ARRAY_FOR_EACH (part, parts_of_a_repository) {
+			if (!path_is_within(tail, *part))
+				continue;
+
+			AUTO_FREE char *folder =
+				must_have(strndup(path, tail - path - (tail != path)));
+
+			if (either_side_has(layer, folder, "HEAD") &&
+			    (either_side_has(layer, folder, "commondir") ||
+			     (either_side_has(layer, folder, "objects") &&
+			      either_side_has(layer, folder, "refs"))))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool link_leads_out(const struct review *review, const struct change *change)
+{
+	AUTO_FD int dir_fd = open_parent(review->draft.tree.upper_fd, change->path);
+	AUTO_FREE char *target = read_link(dir_fd, path_name(change->path));
+
+	return !target || leads_out(review->project.path, change->path, target);
+}
+
+const char *sensitive_reason(const struct review *review, const struct item *item)
+{
+	const struct change *change = item->change;
+	const char *vendored = item->fold ? path_below(change->path, item->fold) : NULL;
+	bool is_link = change->draft.kind == KIND_LINK;
+
+	if (!item_is_listed(item))
+		return NULL;
+
+	const char *reason = reason_by_name(change->path, is_link, vendored);
+
+	if (reason)
+		return reason;
+	if (is_link && link_leads_out(review, change))
+		return "it is a link that leads out of the project";
+	if (change->draft.kind != KIND_ABSENT &&
+	    makes_bare_repository(&review->draft.tree, change->path))
+		return "it is part of a bare repository, whose configuration git would obey";
+	return NULL;
+}

@@ -1,0 +1,13 @@
+/* The verb status, and the lines by which the other verbs name a change. */
+#pragma once
+
+#include "review/review.h"
+
+int status_print_json(const struct review *review, struct error *err);
+void status_print(const struct review *review);
+
+/* One line for each listed item that `wanted` accepts, and one for each ignored folder of them. */
+void items_print(const struct review *review, bool (*wanted)(const struct item *));
+
+/* Why a change is a conflict. */
+const char *conflict_reason(const struct review *review, const struct item *item);
