@@ -118,3 +118,5 @@ executable(
   dependencies: dependency('libsystemd'),
   kwargs: helper,
 )
+
+subdir('tests')
