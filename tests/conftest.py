@@ -1,6 +1,16 @@
+import os
+import re
+
 import pytest
 
 pytest.register_assert_rewrite("world")
+
+# What a machine may lack and still pass CI, as patterns for the reason of a skip.
+EXPECTED_SKIPS = [
+    r"Landlock ABI",
+    r"[Ss]anitizer",
+]
+GUEST_FIXTURES = ["systemd_guest", "guest"]
 
 
 @pytest.fixture
@@ -10,3 +20,31 @@ def world(tmp_path):
     made = World(tmp_path)
     yield made
     made.close()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Gives all the tests of a guest to one worker, so that it boots once."""
+    for item in items:
+        guests = [name for name in GUEST_FIXTURES if name in item.fixturenames]
+        if guests:
+            item.add_marker(pytest.mark.xdist_group(guests[0]))
+
+
+def fail_if_unexpectedly_skipped(report):
+    if not os.environ.get("CI") or not report.skipped or hasattr(report, "wasxfail"):
+        return
+    _, _, reason = report.longrepr
+    if not any(re.search(pattern, reason) for pattern in EXPECTED_SKIPS):
+        report.outcome = "failed"
+        report.longrepr = f"{reason}\nCI allows only the EXPECTED_SKIPS of conftest.py"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    fail_if_unexpectedly_skipped((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    fail_if_unexpectedly_skipped((yield).get_result())

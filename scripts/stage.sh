@@ -1,0 +1,34 @@
+# shellcheck shell=sh
+# Sourced by the scripts that run a build. They run an installed copy in a scratch folder, since
+# neither another user nor root inside a user namespace may be able to read the checkout.
+
+# make_stage PURPOSE BUILD_FOLDER: sets $stage, which is removed at exit, and $remand.
+make_stage() {
+	# Not /tmp, which may be a tmpfs or an overlay, and which a jail has its own of.
+	stage=$(mktemp -d "$(realpath "${REMAND_TEST_DIR:-/var/tmp}")/remand-$1.XXXXXX")
+	trap remove_stage EXIT
+	trap 'exit 130' HUP INT TERM
+	meson install -C "$2" --quiet --no-rebuild --destdir "$stage/installed" >/dev/null
+	remand=$(find "$stage/installed" -type f -name remand)
+	mkdir "$stage/home"
+}
+
+remove_stage() {
+	chmod -R u+rwX "$stage" 2>/dev/null || :
+	rm -rf "$stage"
+}
+
+# run_unprivileged [NAME=VALUE...] COMMAND...: in an environment of its own, and never as root.
+run_unprivileged() {
+	# No account should have it.
+	stand_in_uid=54321
+
+	set -- env -i PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME="$stage/home" \
+		LANG=C.UTF-8 REMAND="$remand" "$@"
+	chmod -R a+rX "$stage"
+	if [ "$(id -u)" = 0 ]; then
+		chown -R "$stand_in_uid:$stand_in_uid" "$stage"
+		set -- setpriv --reuid "$stand_in_uid" --regid "$stand_in_uid" --clear-groups "$@"
+	fi
+	"$@"
+}
