@@ -1,0 +1,53 @@
+"""Measures remand's speed and memory. docs/performance.md explains each method."""
+
+import argparse
+import os
+import platform
+from pathlib import Path
+from typing import Callable
+
+import jails
+import reviews
+
+BENCHMARKS: dict[str, Callable[[], None]] = {
+    "start": jails.repeated_start,
+    "first": jails.first_start,
+    "memory": jails.own_memory,
+    "status": reviews.status_by_project_size,
+    "apply": reviews.apply_against_copy,
+    "many": reviews.memory_for_many_changes,
+    "huge": reviews.memory_for_a_huge_file,
+}
+
+
+def chosen_names() -> list[str]:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog="\n".join(f"  {name:8}{measure.__doc__}" for name, measure in BENCHMARKS.items()),
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", help="with none, all of these run:")
+    names = parser.parse_args().names
+    for name in names:
+        if name not in BENCHMARKS:
+            parser.error(f"there is no benchmark {name}; there are {', '.join(BENCHMARKS)}")
+    return names or list(BENCHMARKS)
+
+
+def describe_machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    models = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
+    return (f"Linux {platform.release()}, {os.cpu_count()} x {next(models, platform.machine())}, "
+            f"load {os.getloadavg()[0]:.1f}")
+
+
+def main() -> None:
+    names = chosen_names()
+    print(describe_machine())
+    for name in names:
+        print(f"\n{name}: {BENCHMARKS[name].__doc__}", flush=True)
+        BENCHMARKS[name]()
+
+
+if __name__ == "__main__":
+    main()
