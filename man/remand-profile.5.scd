@@ -1,0 +1,214 @@
+remand-profile(5)
+
+# NAME
+
+remand-profile - what a jail of remand may touch
+
+# DESCRIPTION
+
+Every jail has these, whatever its profile:
+
+- _/usr_, _/etc_, _/bin_, _/sbin_ and the _/lib_ folders, read-only
+- the project, and a private home
+- its own _/proc_, _/tmp_, _/dev/shm_, _/dev/pts_ and loopback
+- the devices _null_, _zero_, _full_, _random_, _urandom_ and _tty_
+- the variables *HOME*, *PWD* and *PATH*
+
+Anything else takes a line in a profile. *remand explain* shows the result, with
+the line that gave each part.
+
+```
+description: an agent that may read the team's notes
+files:
+  read: [~/notes]
+  hide: [.env, "*.pem"]
+env:
+  pass: [EDITOR, MYAPP_*]
+  set: {CI: "1"}
+limits: {memory: 4G, time: 30m}
+commands:
+  - match: go test
+    limits: {time: 5m}
+```
+
+# FORMAT
+
+A profile is a regular file of YAML, and so may be JSON, of at most 1 MiB. A
+single value stands for a list of one, and a key with no value is absent. Quote a
+value that starts with *\**, and a lone *~*. An unknown key or a bad value is an
+error that gives its file, line and column, and the command does not run.
+
+# LOOK-UP
+
+A reference that has a slash, or ends in _.yaml_, _.yml_ or _.json_, is a file. A
+_NAME_ is the first of:
+
+. _$XDG_CONFIG_HOME/remand/profiles/NAME.yaml_
+. _/etc/remand/profiles/NAME.yaml_
+. the stock profile of that name; there is one, *default*
+
+*default* reads the usual toolchain folders, such as _/opt_, _~/.local/bin_,
+_~/go/pkg/mod_, _~/.rustup_ and _~/.nvm/versions_, but no credential file beside
+them. It passes the variables of the terminal, the locale and the toolchains, and
+sets both keys of *inherit*. *remand profiles default* prints it.
+
+# LAYERS
+
+These are laid in order:
+
+. the chosen profiles, each after those that it extends
+. the project's _.remand.yaml_, as the host has it, never from the draft
+. your settings for the project: for _/src/app_,
+  _$XDG_CONFIG_HOME/remand/projects/src/app.yaml_
+. the entry of *commands* that matches
+. the options on the command line
+
+A later layer replaces a single value and adds to a list. A list that is tagged
+*!reset* replaces the list so far:
+
+```
+files:
+  read: !reset [/opt]
+```
+
+## Trust
+
+A project's _.remand.yaml_ may come from anyone. Until *remand trust* has accepted
+its exact bytes at that path, it gives only *files.hide* and limits that are no
+higher than those so far, and never *!reset* or *limits.required*. A line on
+stderr says what was left out. Trusted or not, it can extend a name but not a
+file.
+
+# KEYS
+
+*description*: _TEXT_
+	Shown by *remand profiles*.
+
+*extends*: _LIST_
+	Names or files to lay first. A relative file starts at this one's folder.
+	For a chosen profile the default is *[default]*, and *[]* starts from what
+	every jail has. A profile that extends its own name gets the next one
+	found.
+
+*workspace*: *review*|*direct*|*none*
+	With *review*, the default, writes to the project are held in the draft.
+	With *direct* they go straight through, and the draft is not seen. With
+	*none* the project is absent, and the command starts in its home.
+
+*home*: *project*|*shared*|*fresh*
+	The jail's home has the path of yours, and none of its contents. With
+	*project*, the default, it is kept for each project and profile; with
+	*shared*, for each profile. With *fresh* it starts empty and is gone at
+	exit. The folders between the home and the project are read-only, so that
+	work cannot vanish into them.
+
+## Files
+
+In a path, *~* is your real home, *$NAME* and *${NAME}* expand, *$$* is a dollar
+sign, and a relative path starts at the project. A path that is missing, or has a
+variable that is unset, is skipped. So is a grant that leads through a link which
+a jail could have written. Only files and folders can be granted, and nothing in
+_/proc_ or _/dev_ but for _/dev/shm_.
+
+*files.read*: _LIST_
+	Paths that the jail may read and execute. One inside the project, or inside
+	a writable path, makes that part read-only.
+
+*files.write*: _LIST_
+	Paths that it may write, straight through and with no review. A single file
+	cannot be saved by rename, so grant its folder for that.
+
+*files.hide*: _LIST_
+	Paths or patterns that it cannot see, whatever grants them. A pattern has
+	*\**, *?*, *[...]* or *\*\**, is expanded when the jail starts, and with no
+	slash matches at any depth. Of a link, the target is hidden too.
+
+	In a project under *review*, a hidden path is absent, and a plain path stays
+	hidden even if the host makes it later. Elsewhere it is covered by a blank
+	file or folder, which lasts only until the host replaces it.
+
+	It is an error to hide what git tracks or the draft holds. Jails that run
+	together on a draft must hide the same paths in the project.
+
+## Environment
+
+*env.pass*: _LIST_
+	Variables to pass in, as names or patterns such as *LC\_\**. *PATH* loses
+	the folders that the jail cannot see.
+
+*env.set*: _MAPPING_
+	Variables to set. It beats *env.pass*, unless a later layer passes that
+	exact name.
+
+## Grants that are worked out from the host
+
+*inherit.command_folder*: *true*|*false*
+	Let the jail read its command, and the folder that the command is installed
+	in. If that folder is the home, or holds the home, the project or a
+	temporary folder such as _/tmp_, only the command is granted.
+
+*inherit.git_identity*: *true*|*false*
+	Give git your global *user.name*, *user.email* and ignore file, and nothing
+	else of your configuration.
+
+## System calls
+
+A stock list allows what ordinary programs and debuggers use. Any other call
+fails with ENOSYS. Each list here takes the names of calls, and these groups:
+
+*@debug*
+	kcmp, perf_event_open, pidfd_getfd, and the stock process_vm_readv,
+	process_vm_writev and ptrace
+
+*@io-uring*
+	io_uring_enter, io_uring_register, io_uring_setup
+
+*@keyring*
+	add_key, keyctl, request_key
+
+*syscalls.allow*: _LIST_
+	Calls to add. No entry allows new namespaces, clone3, more socket families,
+	or the ioctls that type into a terminal.
+
+*syscalls.deny*: _LIST_
+	Calls that fail with EPERM, even if they are allowed.
+
+## Limits
+
+All but *limits.time* need a cgroup: see *CGROUPS* in *remand*(1).
+
+*limits.memory*: _SIZE_
+	From *1M*, as in *512M* or *1.5G*. The units *K*, *M*, *G* and *T* are powers
+	of 1024.
+
+*limits.cpus*: _NUMBER_
+	CPU time, as that of so many CPUs, from *0.01*.
+
+*limits.pids*: _NUMBER_
+	Processes and threads.
+
+*limits.time*: _DURATION_
+	As in *90s*, *1.5m* or *1h30m*. The units are *ms*, *s*, *m*, *h* and *d*,
+	and a bare number is seconds.
+
+*limits.required*: *true*|*false*
+	With *false*, a jail whose cgroup cannot be made runs without it, after a
+	warning. The default is to refuse.
+
+## Commands
+
+*commands*: _LIST_
+	Layers that hold for one command only. Each entry has *match*, and any other
+	keys but *extends* and *commands*.
+
+*match*: _WORDS_
+	The first words of the command. The longest match wins, and of equal ones
+	the last. _/usr/bin/go_ matches *go*, and _./go_ does not. *sh -c* is looked
+	into if its line is one simple command.
+
+*commands* is a convenience and no wall: a command that matches can run anything,
+and jails that share a draft or a home can influence each other.
+
+# SEE ALSO
+
+*remand*(1)

@@ -1,0 +1,352 @@
+remand(1)
+
+# NAME
+
+remand - run a program in a jail, and hold what it writes until it is reviewed
+
+# SYNOPSIS
+
+*remand run* [_OPTIONS_] [--] [_CMD_...]++
+*remand exec* [_OPTIONS_] [--] _CMD_...
+
+*remand status*|*diff*|*apply*|*discard* [_OPTIONS_] [_PATH_...]
+
+*remand explain*|*profiles*|*trust*|*doctor* [_OPTIONS_] [_ARGUMENT_...]
+
+# DESCRIPTION
+
+remand runs a command where it sees the system's programs, one project and a
+private home, and has no network. What the command writes to the project is held
+apart. The real files stay as they are until you apply it. remand needs no root,
+no setuid program and no daemon.
+
+*project*
+	The nearest folder at or above the current one that holds _.git_, else the
+	current one. The search stops below the home. The home, a folder above it,
+	and a folder that overlaps remand's state or configuration are refused.
+
+*profile*
+	What a jail may touch. See *remand-profile*(5).
+
+*jail*
+	One command and all its descendants. The project, the home and the current
+	folder have the same paths as outside. When the command ends, or remand
+	does, the rest are killed.
+
+*draft*
+	A project's held changes. Each later jail sees them, and jails that run
+	together share them. A draft lasts until it is applied or discarded.
+
+# VERBS THAT RUN A JAIL
+
+*run* [_CMD_...]
+	Wrap an agent, an editor or a shell; with no _CMD_, *$SHELL*. A _CMD_ with
+	no slash takes the profile of its own name if there is one, else *default*.
+	At the end, *run* names what is new at the top of the private home,
+	dot-files aside.
+
+*exec* _CMD_...
+	Run one command under the profile *default*.
+
+Neither prompts, or adds anything to stdout. If the jail left new changes held,
+one line on stderr says so.
+
+## Options of run, exec and explain
+
+Options end at the first word of _CMD_. Most are the twin of a key in
+*remand-profile*(5), and come after every profile.
+
+*-p*, *--profile* _NAME_|_FILE_
+	Use this profile. It may be repeated, and a later one lies over an earlier.
+
+*--workspace* *review*|*direct*|*none*
+	Hold writes to the project, which is the default; let them through; or
+	leave the project out.
+
+*--home* *project*|*shared*|*fresh*
+	Keep the private home for each project and profile, which is the default;
+	for each profile; or not at all.
+
+*--read* _PATH_
+	Let the jail read _PATH_. A relative one starts at the current folder.
+
+*--write* _PATH_
+	Let the jail write _PATH_, straight through and with no review.
+
+*--hide* _PATH_
+	Hide a path, or what a pattern matches.
+
+*-e*, *--env* _NAME_[=_VALUE_]
+	Pass a variable in, or set it.
+
+*--memory* _SIZE_, *--cpus* _N_, *--pids* _N_
+	Limit memory, CPU time, and the number of processes and threads. See
+	*CGROUPS*.
+
+*--time* _DURATION_
+	End the jail after this long: each process gets SIGTERM, and SIGKILL a
+	second later.
+
+*-q*, *--quiet*
+	Print errors only. Not for *explain*.
+
+# VERBS THAT REVIEW
+
+A _PATH_ stands for itself and all beneath it. With none, a verb takes the whole
+draft. These verbs work while jails run, except *discard*.
+
+*status* [*--json*]
+	List the changes as *added*, *modified* or *deleted*. Sensitive ones come
+	first, and an ignored folder takes one line.
+
+*diff* [_PATH_...]
+	Show the changes as a patch for *git apply*. Ignored changes are left out
+	unless they are named. A file of over 32 MiB is only named. On a terminal
+	there are colours and a pager, and binary files are only named.
+
+	*--stat*
+		Count the changed lines instead.
+
+	*--exit-code*
+		Exit with 1 if there are differences.
+
+*apply* [_PATH_...]
+	Write the changes into the project. If one that was chosen is in conflict,
+	nothing is written.
+
+	*--sensitive*
+		Also apply sensitive changes.
+
+	*--ignored*
+		Also apply ignored changes.
+
+	*--overwrite*
+		In a conflict, replace the host's version.
+
+	*--expect* _DIGEST_
+		Refuse unless *status --json* would still give this digest.
+
+	*--dry-run*
+		Say what would be applied, and change nothing.
+
+*discard* [_PATH_...]
+	Drop the changes. It refuses while a jail uses the draft.
+
+	*--ignored*
+		Drop only ignored changes.
+
+# KINDS OF CHANGE
+
+*Sensitive*
+	What the host would run or obey unasked: git's hooks, configuration and
+	attributes, a bare repository, ignore files, _.envrc_, the settings of
+	editors, agents and package managers, CI workflows, _.remand.yaml_, and a
+	link that leads out of the project. It is applied only by its exact name or
+	with *--sensitive*. The list cannot be complete: a Makefile is not on it.
+
+*Ignored*
+	What the host's git ignores. It is applied by name or with *--ignored*. An
+	ignored folder goes whole or not at all.
+
+*Conflict*
+	The host's version differs from the draft's, and is not known to be the one
+	that the jail started from. Keep the host's with *discard* _PATH_, or take
+	the draft's with *apply --overwrite*.
+
+*Never applied*
+	FIFOs, sockets, setuid and setgid bits on files, and extended attributes.
+	Git's own data in _.git_, such as commits and the index, stays held too.
+
+# VERBS THAT INSPECT
+
+*explain* [*--json*] [_OPTIONS_] [_CMD_...]
+	Say what a jail of *run* with these options could do, and which line of
+	which profile grants each thing. Nothing is run. The values of passed
+	variables are not shown.
+
+	*--why* _PATH_
+		Explain this one path.
+
+*profiles* [*--json*] [_NAME_]
+	List the profiles, or print one.
+
+*trust*
+	Accept the project's _.remand.yaml_ as it is now, and print it.
+
+*doctor* [*--json*]
+	Try each wall on this machine, and say how to cure what fails. It exits
+	with 1 if no jail could start.
+
+# COMMON OPTIONS
+
+*--project* _DIR_
+	The project, if it is not the one that you are in. Not for *profiles*.
+
+*-d*, *--draft* _NAME_
+	Use this draft instead of *default*; a project can have many. A name has up
+	to 64 letters, digits, dots, dashes and underscores. Not for *profiles*,
+	*trust* and *doctor*.
+
+*--json*
+	Print JSON.
+
+*-h*, *--help*
+	List the verbs, or after a verb, its options.
+
+*--version*
+	Print the version. It takes the place of a verb.
+
+# STANDARD STREAMS
+
+A jail never holds your terminal. It gets a pseudo-terminal of its own, and
+remand relays between the two. Ctrl-C, Ctrl-Z, *fg* and resizing work.
+
+Your terminal goes raw only while stdin and stdout are both that terminal and
+remand is in the foreground. Otherwise, as in a pipeline, its modes are left
+alone and only whole lines are passed in. There, a program that waits for one key
+needs Enter too, and a password prompt cannot turn the echo off.
+
+Pipes pass through, and so does one that an argument names as _/dev/fd/N_. Every
+other descriptor is closed. A redirected file gives no further access to that
+file: as stdin it is opened read-only, and as stdout or stderr the command sees
+a pipe.
+
+SIGINT, SIGQUIT, SIGHUP, SIGTSTP and SIGCONT are passed on to the jail's
+foreground process group; SIGTERM, SIGUSR1, SIGUSR2 and SIGALRM to the command.
+
+# CGROUPS
+
+The limits on memory, CPUs and processes need cgroup v2. remand uses the nearest
+cgroup at or above its own that you may write and that has the controllers.
+Failing that, it asks the systemd user manager for a scope. A limit that cannot
+be enforced is a refusal, unless *limits.required* is false. A jail with a memory
+limit gets no swap, and a kill for want of memory is reported as one.
+
+If systemd does not delegate a controller, run *systemctl edit user@.service* as
+root, add these lines, and log in again:
+
+```
+[Service]
+Delegate=cpu memory pids
+```
+
+# APPARMOR
+
+Ubuntu 24.04 sets *kernel.apparmor_restrict_unprivileged_userns* to 1, which
+leaves a program with no rights in a user namespace unless an AppArmor profile
+allows it. Save this as _/etc/apparmor.d/remand_, with the path at which remand
+is installed:
+
+```
+abi <abi/4.0>,
+include <tunables/global>
+
+profile remand /usr/local/bin/remand flags=(unconfined) {
+  userns,
+}
+```
+
+The helpers inherit it. Load it, and check:
+
+```
+sudo apparmor_parser --replace /etc/apparmor.d/remand
+remand doctor
+```
+
+Name only a path that root alone can write: any program put there gets the same
+right.
+
+# CONTAINERS
+
+Docker's defaults forbid the namespaces and the _/proc_ that a jail needs. Start
+the container with *--security-opt* for each of *seccomp=unconfined*,
+*apparmor=unconfined* and *systempaths=unconfined*, which weakens the container.
+Put *XDG_STATE_HOME* on a volume, since an overlay cannot hold a draft.
+
+# EXIT STATUS
+
+*run* and *exec* give the command's own status, or:
+
+*124*
+	The time limit ended the jail.
+
+*125*
+	remand failed. A wall that cannot be raised is such a failure, and then the
+	command has not run.
+
+*126*, *127*
+	The command could not be executed, or was not found.
+
+*128*+_N_
+	Signal _N_ killed the command.
+
+The other verbs give 0 when done or with nothing to do, 1 when they refuse, and 2
+on an error. *apply* also gives 1 if it left sensitive changes held within its
+paths.
+
+# ENVIRONMENT
+
+*HOME*
+	Must be an absolute path other than _/_.
+
+*XDG_STATE_HOME*, *XDG_CONFIG_HOME*
+	See *FILES*. The defaults are _~/.local/state_ and _~/.config_.
+
+*SHELL*
+	What *run* starts with no _CMD_; else _/bin/sh_.
+
+*PAGER*, *NO_COLOR*
+	For output to a terminal. The default pager is *less*, and an empty *PAGER*
+	means none.
+
+# FILES
+
+_$XDG_STATE_HOME/remand/_
+	Drafts, private homes and trust. It needs a local file system with extended
+	attributes, such as ext4, btrfs or xfs.
+
+_$XDG_CONFIG_HOME/remand/_, _/etc/remand/_, _.remand.yaml_
+	Profiles. See *remand-profile*(5).
+
+No jail can see these folders, whatever it is granted.
+
+# EXAMPLES
+
+Build, look, and apply:
+
+```
+remand exec go build && remand diff && remand apply
+```
+
+A shell that cannot see the project's keys, on a draft of its own:
+
+```
+remand run --draft trial --hide .env --hide '*.pem'
+remand discard --draft trial
+```
+
+# LIMITS
+
+- It needs Linux 5.13 or later with Landlock, seccomp, overlayfs and user
+  namespaces. The kernel is shared, so a kernel bug can break every wall.
+- There is no network beyond the jail's loopback, and no way to grant one.
+- Only programs of remand's own architecture run: on x86-64, a 32-bit program is
+  killed. A jail cannot make namespaces or mounts, so containers, remand itself
+  and a browser's sandbox do not start in it. Nor does *sudo* work.
+- Renaming a folder that the host has fails with EXDEV. *mv* then copies it, but
+  *git mv* fails.
+- A running jail may not see what the host saves until the next jail starts on
+  that draft, and it gets no inotify event for it. It never sees a save of a path
+  that the draft holds.
+- A project's file or folder cannot be changed if its owner is not you, or its
+  group is not your primary one.
+- A project with a file system mounted inside it cannot have a draft.
+- In a linked git worktree or a submodule, git's own folder lies outside the
+  project, so git needs a grant to find it.
+
+*--workspace direct* avoids the limits that come of the draft, and gives up the
+review.
+
+# SEE ALSO
+
+*remand-profile*(5), *git-apply*(1), *landlock*(7), *user_namespaces*(7)
