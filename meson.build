@@ -53,6 +53,7 @@ subdir('overlay')
 subdir('keeper')
 subdir('review')
 subdir('cli')
+subdir('man')
 
 # The programs are all declared here, so that they lie side by side in the build folder.
 proto_headers = [control_proto[1], keeper_proto[1], overlay_proto[1], profile_proto[1]]
