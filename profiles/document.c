@@ -101,7 +101,8 @@ static int check_outline(const char *file, const struct bytes *content, struct e
 			return error_at(err, origin_at(file, event.start_mark),
 					"nested more than %d deep; no key takes such a value",
 					NESTING_LIMIT);
-		if (documents > 1 && depth)
+		if (documents > 1 &&
+		    (depth || (event.type == YAML_SCALAR_EVENT && event.data.scalar.length)))
 			return error_at(err, origin_at(file, event.start_mark),
 					"a second document starts here; remove the --- above it");
 	}

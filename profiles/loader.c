@@ -1,6 +1,7 @@
 #include "profiles/loader.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 
 #include "base/suggest.h"
 #include "profiles/document.h"
@@ -75,6 +76,31 @@ static const yaml_node_t *fetch(struct loader *loader, int index, bool may_reset
 	return NULL;
 }
 
+/* Each is valid YAML, and would pass for the name of something missing, which is skipped. */
+static const struct slip {
+	const char *pattern, *cure;
+} slips[] = {
+	{ "\u201c*", "write plain quotes, \" or ', in place of the typographic ones" },
+	{ "\u201e*", "write plain quotes, \" or ', in place of the typographic ones" },
+	{ "\u2018*", "write plain quotes, \" or ', in place of the typographic ones" },
+	{ "*\u00a0*", "it holds an invisible no-break space; retype it" },
+	{ "*\u200b*", "it holds an invisible zero-width space; retype it" },
+	{ "-*", "an item of a list has a space after the dash" },
+	{ "* - *", "start each item of a list at the same column" },
+	{ "*, *", "write a list as [a, b]" },
+};
+
+static int check_slips(struct loader *loader, const yaml_node_t *item)
+{
+	if (item->type != YAML_SCALAR_NODE || item->data.scalar.style != YAML_PLAIN_SCALAR_STYLE)
+		return 0;
+	ARRAY_FOR_EACH (slip, slips)
+		if (fnmatch(slip->pattern, text_of(item), 0) == 0)
+			return fail_at(loader, item, "\"%s\": %s; or quote it, if it is meant so",
+				       text_of(item), slip->cure);
+	return 0;
+}
+
 static int load_value(struct loader *loader, const yaml_node_t *node, const char *path,
 		      const ProtobufCMessageDescriptor *type, ProtobufCMessage **value)
 {
@@ -110,7 +136,12 @@ static int load_item(struct loader *loader, const yaml_node_t *node, const char 
 				       "this entry of commands lacks \"match: WORDS\"");
 	} else if (node->type == YAML_SCALAR_NODE && !*text_of(node)) {
 		return fail_at(loader, node, "an item of %s is empty; remove it", path);
-	} else if (load_value(loader, node, path, type, &item) < 0) {
+	} else if (streq(path, "env.pass") && strpbrk(text_of(node), "=$ ")) {
+		return fail_at(loader, node,
+			       "\"%s\": env.pass takes each name alone; a value goes under set",
+			       text_of(node));
+	} else if (check_slips(loader, node) < 0 ||
+		   load_value(loader, node, path, type, &item) < 0) {
 		return -1;
 	}
 	schema_append(list, item);
