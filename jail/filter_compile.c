@@ -62,10 +62,8 @@ int filter_compile_allowlist(const struct syscall_numbers *extra, struct bytes *
 	struct filter filter = filter_begin(SCMP_ACT_ERRNO(ENOSYS));
 	struct syscall_numbers allowed = syscalls_stock();
 
-	/* Naming these two must not lift the judging of their arguments. */
 	LIST_FOR_EACH (number, extra)
-		if (*number != SCMP_SYS(socket) && *number != SCMP_SYS(socketpair))
-			POOL_ADD(&allowed, *number);
+		POOL_ADD(&allowed, *number);
 	LIST_FOR_EACH (number, &allowed)
 		add_rule(&filter, SCMP_ACT_ALLOW, *number, 0);
 	ARRAY_FOR_EACH (family, socket_families)

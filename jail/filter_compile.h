@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "jail/syscall_names.h"
 
-/* The stock calls and `extra`; ENOSYS for the rest. */
+/* The stock calls and `extra`, whatever their arguments; ENOSYS for the rest. */
 int filter_compile_allowlist(const struct syscall_numbers *extra, struct bytes *program,
 			     struct error *err);
 

@@ -7,6 +7,27 @@
 #include "jail/filter_compile.h"
 #include "jail/filter_load.h"
 
+static const struct guarded_call {
+	const char *name, *reason;
+} guarded_calls[] = {
+	{ "clone3", "it could make namespaces unseen, and programs fall back to clone" },
+	{ "clone", "a jail has it already, but for new namespaces" },
+	{ "unshare", "a jail has it already, but for new namespaces" },
+	{ "socket", "a jail has it already, for the families that are safe" },
+	{ "socketpair", "a jail has it already, for the families that are safe" },
+};
+
+static int check_allowable(const Texts *list, struct error *err)
+{
+	TEXTS_FOR_EACH (name, list)
+		ARRAY_FOR_EACH (call, guarded_calls)
+			if (streq((*name)->text, call->name))
+				return error_at(err, (*name)->origin,
+						"%s cannot be allowed: %s; remove it", call->name,
+						call->reason);
+	return 0;
+}
+
 static int resolve_names(const Texts *list, struct syscall_numbers *numbers, struct error *err)
 {
 	TEXTS_FOR_EACH (name, list)
@@ -57,14 +78,9 @@ int filters_prepare(const struct plan *plan, struct filters *filters, struct err
 {
 	struct syscall_numbers allowed = { 0 }, denied = { 0 };
 
-	TEXTS_FOR_EACH (name, plan->syscalls->allow)
-		if (streq((*name)->text, "clone3"))
-			return error_at(err, (*name)->origin,
-					"clone3 cannot be allowed, since it could make namespaces "
-					"unseen; remove "
-					"it, and programs will use clone");
 	*filters = (struct filters){ .allowlist = stock_allowlist };
-	if (resolve_names(plan->syscalls->allow, &allowed, err) < 0 ||
+	if (check_allowable(plan->syscalls->allow, err) < 0 ||
+	    resolve_names(plan->syscalls->allow, &allowed, err) < 0 ||
 	    resolve_names(plan->syscalls->deny, &denied, err) < 0 ||
 	    (allowed.count && widen_allowlist(plan, &allowed, &filters->allowlist, err) < 0))
 		return -1;
