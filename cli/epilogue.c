@@ -6,7 +6,9 @@
 #include "base/cleanup.h"
 #include "base/path.h"
 #include "base/quote.h"
+#include "base/status.h"
 #include "overlay/draft.h"
+#include "profiles/commands.h"
 
 #define MOST_NAMES 10
 
@@ -15,45 +17,81 @@ static const char *shell_word(const char *text)
 	return pool_keep(quote_for_shell(text));
 }
 
-/* The grant that would bring in a program that the host has; or NULL. */
-static const char *missing_grant(const struct plan *plan, const char *program)
+static bool passes_path(const struct plan *plan)
 {
-	struct resolved resolved = path_resolve(program);
-	const char *folder = pool_keep(path_parent(resolved.path));
-
-	if (!resolved.type || plan_shows(plan, resolved.path) ||
-	    plan_hidden_at(plan, resolved.path))
-		return NULL;
-	return shell_word(path_is_within(plan->places.home.path, folder) ? resolved.path : folder);
+	LIST_FOR_EACH (variable, &plan->environment)
+		if (starts_with(variable->text, "PATH="))
+			return variable->origin != NULL;
+	return false;
 }
 
-/* The program after #!, or NULL. */
+/* The options that would bring in a program that the host has and the jail lacks; or NULL. */
+static const char *missing_grant(const struct plan *plan, const char *name)
+{
+	const char *on_host = plan_find_program(plan, name);
+
+	if (!on_host)
+		return NULL;
+
+	const char *real = path_resolve(on_host).path;
+	const char *found_in = path_resolve(pool_keep(path_parent(on_host))).path;
+	const char *paths[] = { pool_keep(path_join(found_in, path_name(on_host))), real };
+	struct strings options = { 0 };
+
+	if (plan_hidden_at(plan, real))
+		return NULL;
+	ARRAY_FOR_EACH (path, paths) {
+		const char *folder = pool_keep(path_parent(*path));
+		const char *grant = path_is_within(plan->places.home.path, folder) ? *path : folder;
+		const char *option = pool_printf("--read %s", shell_word(grant));
+
+		if (!plan_shows(plan, *path) && !strings_contain(&options, option))
+			POOL_ADD(&options, option);
+	}
+	if (options.count && !strchr(name, '/') && !passes_path(plan))
+		POOL_ADD(&options, "-e PATH");
+	return options.count ? strings_join(&options, " ") : NULL;
+}
+
+/* The program after #!, or the one that env is to find there; or NULL. */
 static const char *interpreter_of(const char *script)
 {
-	AUTO_FD int fd = open_regular(AT_FDCWD, script);
+	AUTO_FD int fd = open_regular(AT_FDCWD, path_resolve(script).path);
 	char line[256] = "";
 
 	if (fd < 0 || read(fd, line, sizeof(line) - 1) < 2 || !starts_with(line, "#!"))
 		return NULL;
+	line[strcspn(line, "\n")] = '\0';
 
-	struct strings words = strings_split(line + 2, " \t\n");
+	struct strings words = strings_split(line + 2, " \t");
 
-	return words.count && *words.items[0] == '/' ? words.items[0] : NULL;
+	LIST_FOR_EACH (word, &words)
+		if (!streq(path_name(*word), "env") && **word != '-' && !strchr(*word, '='))
+			return *word;
+	return NULL;
 }
 
-static void explain_not_found(const struct plan *plan)
+/* Says so, and returns true, if a grant would have let the program `name` start. */
+static bool name_missing_grant(const struct plan *plan, const char *name)
 {
-	const char *name = plan->command.items[0], *on_host = plan_find_command(plan);
-	const char *interpreter = on_host ? interpreter_of(path_resolve(on_host).path) : NULL;
-	const char *grant = on_host ? missing_grant(plan, on_host) : NULL;
+	const char *on_host = plan_find_program(plan, name), *grant = missing_grant(plan, name);
+	const char *interpreter = on_host ? interpreter_of(on_host) : NULL;
 
 	if (grant)
-		report("%s: not found in the jail, though the host has %s; to grant it: --read %s",
-		       name, on_host, grant);
+		report("%s: not found in the jail, though the host has %s; to grant it: %s", name,
+		       on_host, grant);
 	else if (interpreter && (grant = missing_grant(plan, interpreter)))
-		report("%s: its interpreter %s is not in the jail; to grant it: --read %s", name,
+		report("%s: its interpreter %s is not in the jail; to grant it: %s", name,
 		       interpreter, grant);
-	else if (interpreter && access(interpreter, F_OK) < 0)
+	return grant != NULL;
+}
+
+static void explain_not_found(const struct plan *plan, const char *name)
+{
+	const char *on_host = plan_find_program(plan, name);
+	const char *interpreter = on_host ? interpreter_of(on_host) : NULL;
+
+	if (interpreter && !plan_find_program(plan, interpreter))
 		report("%s: its interpreter %s was not found", name, interpreter);
 	else if (on_host && !strchr(name, '/'))
 		report("%s: not found in the jail, though the host has %s; see: remand explain "
@@ -63,12 +101,22 @@ static void explain_not_found(const struct plan *plan)
 		report("%s: command not found", name);
 }
 
+/* If env or a shell did the looking, it has said what it missed, but it knows of no grants. */
+static void explain_status_127(const struct plan *plan, bool was_started)
+{
+	struct strings words =
+		was_started ? command_look_into_shell(&plan->command) : plan->command;
+
+	if (words.count && !name_missing_grant(plan, *words.items) && !was_started)
+		explain_not_found(plan, *words.items);
+}
+
 void epilogue_outcome(const struct plan *plan, const struct outcome *outcome)
 {
 	const Duration *time = plan->limits->time;
 
-	if (outcome->exec_error == ENOENT)
-		explain_not_found(plan);
+	if (outcome->status == STATUS_NOT_FOUND)
+		explain_status_127(plan, !outcome->exec_error);
 	else if (outcome->exec_error)
 		report("%s: %s", plan->command.items[0], strerror(outcome->exec_error));
 	if (outcome->timed_out && time)
@@ -82,8 +130,7 @@ void epilogue_out_of_memory(const struct plan *plan)
 
 	if (memory)
 		report("out of memory: the kernel killed a process at the jail's limit of %s (%s); "
-		       "raise "
-		       "it with --memory",
+		       "raise it with --memory",
 		       memory->text, origin_text(memory->origin));
 	else
 		report("out of memory: the kernel killed a process in the jail");

@@ -24,6 +24,18 @@ static int clone_path(int dir_fd, const char *path, uint64_t attributes)
 	return fd < 0 ? -1 : mount_clone(fd, attributes);
 }
 
+static int clone_link(const char *path)
+{
+	AUTO_FD int fd = open_without_links(AT_FDCWD, path, O_PATH | O_NOFOLLOW);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return -1;
+	/* A file that has taken its place since the plan was made is not granted. */
+	errno = ESTALE;
+	return S_ISLNK(status.st_mode) ? mount_clone(fd, READ_ONLY) : -1;
+}
+
 static int make_tree(const struct mount *mount, int root_fd, int draft_fd)
 {
 	static const char *const pts[] = { "mode=0620", "ptmxmode=0666", NULL };
@@ -54,6 +66,8 @@ static int make_tree(const struct mount *mount, int root_fd, int draft_fd)
 		return clone_path(AT_FDCWD, mount->source, MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY);
 	case MOUNT_COVER:
 		return clone_path(root_fd, mount->is_folder ? BLANK_FOLDER : BLANK_FILE, READ_ONLY);
+	case MOUNT_LINK:
+		return clone_link(mount->path);
 	default:
 		errno = EINVAL;
 		return -1;
@@ -76,7 +90,7 @@ static int fail(const struct mount *mount, struct error *err)
 
 static int add_mount(const struct mount *mount, int root_fd, int draft_fd, struct error *err)
 {
-	if (mount->kind == MOUNT_LINK || mount->kind == MOUNT_TEXT)
+	if ((mount->kind == MOUNT_LINK && !mount->is_pinned) || mount->kind == MOUNT_TEXT)
 		return target_write(root_fd, mount, err);
 
 	AUTO_FD int tree = make_tree(mount, root_fd, draft_fd);

@@ -1,22 +1,27 @@
 #include "jail/target.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/path.h"
 
-/* A link, or an empty file or folder, is what an earlier plan left; anything else is work. */
+/*
+ * A link, or an empty file or folder, is what an earlier plan left. Anything else is a jail's work,
+ * which must neither be lost nor keep a later jail from starting.
+ */
 static int clear_place(int dir_fd, const char *name, const struct stat *status)
 {
-	if (S_ISREG(status->st_mode) && status->st_size) {
-		errno = EEXIST;
-		return -1;
-	}
-	if (unlinkat(dir_fd, name, S_ISDIR(status->st_mode) ? AT_REMOVEDIR : 0) < 0 &&
-	    errno != ENOENT)
-		return -1;
-	return 0;
+	bool has_content = S_ISREG(status->st_mode) && status->st_size;
+
+	if (!has_content &&
+	    unlinkat(dir_fd, name, S_ISDIR(status->st_mode) ? AT_REMOVEDIR : 0) == 0)
+		return 0;
+
+	AUTO_FREE char *aside = xprintf("%.200s.aside-%ju", name, (uintmax_t)status->st_ino);
+
+	return renameat(dir_fd, name, dir_fd, aside) == 0 || errno == ENOENT ? 0 : -1;
 }
 
 static int make_place(int root_fd, const char *path, bool is_folder)
@@ -47,38 +52,17 @@ static int make_place(int root_fd, const char *path, bool is_folder)
 
 static int fail(const struct mount *mount, struct error *err)
 {
-	error_fill(err, errno, "make a place for %s in the jail", mount->path);
-	if (err->code == EEXIST || err->code == ENOTEMPTY)
-		error_append(err, "the private home has something else there: move it away (remand "
-				  "explain says where that home is kept), or use --home fresh");
-	return -1;
+	return error_set(err, errno, "make a place for %s in the jail", mount->path);
 }
 
 int target_open(int root_fd, const struct mount *mount, struct error *err)
 {
-	/* A cover can go on a link itself. */
-	int flags = O_PATH | (mount->kind == MOUNT_COVER ? O_NOFOLLOW : 0);
+	bool may_be_link = mount->kind == MOUNT_COVER || mount->kind == MOUNT_LINK;
+	int flags = O_PATH | (may_be_link ? O_NOFOLLOW : 0);
 	int fd = mount->makes_target ? make_place(root_fd, mount->path + 1, mount->is_folder)
 				     : open_without_links(root_fd, mount->path + 1, flags);
 
 	return fd < 0 ? fail(mount, err) : fd;
-}
-
-static int write_link(int dir_fd, const char *name, const char *target)
-{
-	struct stat status;
-
-	if (symlinkat(target, dir_fd, name) == 0)
-		return 0;
-
-	AUTO_FREE char *present = read_link(dir_fd, name);
-
-	if (present && streq(present, target))
-		return 0;
-	if (fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-	    clear_place(dir_fd, name, &status) < 0)
-		return -1;
-	return symlinkat(target, dir_fd, name);
 }
 
 static int write_text(int dir_fd, const char *name, const char *text)
@@ -92,9 +76,10 @@ int target_write(int root_fd, const struct mount *mount, struct error *err)
 {
 	AUTO_FREE char *parent = path_parent(mount->path + 1);
 	AUTO_FD int dir_fd = make_place(root_fd, *parent ? parent : ".", true);
+	const char *name = path_name(mount->path);
 
-	if (dir_fd < 0 || (mount->kind == MOUNT_LINK ? write_link : write_text)(
-				  dir_fd, path_name(mount->path), mount->source) < 0)
+	if (dir_fd < 0 || (mount->kind == MOUNT_LINK ? symlinkat(mount->source, dir_fd, name)
+						     : write_text(dir_fd, name, mount->source)) < 0)
 		return fail(mount, err);
 	return 0;
 }

@@ -9,5 +9,5 @@
 /* Opens the place for `mount` in the new root, having made it if the plan allows. */
 int target_open(int root_fd, const struct mount *mount, struct error *err);
 
-/* Makes a MOUNT_LINK or a MOUNT_TEXT. */
+/* Makes a MOUNT_TEXT, or a MOUNT_LINK that is not pinned, in a file system that is new. */
 int target_write(int root_fd, const struct mount *mount, struct error *err);

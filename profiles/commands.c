@@ -15,8 +15,7 @@ static bool is_shell_line(const struct strings *command)
 	return false;
 }
 
-/* The words of `sh -c LINE` if LINE can start one program only; else the command as it is. */
-static struct strings look_into_shell(const struct strings *command)
+struct strings command_look_into_shell(const struct strings *command)
 {
 	if (!is_shell_line(command) || strpbrk(command->items[2], ";&|()<>`$\\\n"))
 		return *command;
@@ -60,7 +59,7 @@ static bool begins_with(const struct strings *command, const struct strings *wor
 
 const Profile *commands_match(const Commands *commands, const struct strings *command)
 {
-	struct strings inner = look_into_shell(command);
+	struct strings inner = command_look_into_shell(command);
 	const Profile *best = NULL;
 	size_t longest = 0;
 

@@ -32,9 +32,8 @@ bool plan_shows(const struct plan *plan, const char *path)
 	       !plan_hidden_at(plan, path);
 }
 
-const char *plan_find_command(const struct plan *plan)
+const char *plan_find_program(const struct plan *plan, const char *name)
 {
-	const char *name = plan->command.count ? plan->command.items[0] : "";
 	const char *found = strchr(name, '/') ? program_find(name, *name == '/' ? "/" : ".")
 					      : program_find(name, getenv("PATH") ?: SYSTEM_PATH);
 
@@ -91,8 +90,7 @@ static int choose_cwd(struct plan *plan, struct error *err)
 	if (hidden)
 		return error_at(err, hidden->origin,
 				"hiding %s would hide the folder that the jail starts in; hide "
-				"less, or start "
-				"elsewhere",
+				"less, or start elsewhere",
 				hidden->text);
 	return 0;
 }

@@ -41,6 +41,7 @@ struct mount {
 	enum access access;
 	bool is_folder;
 	bool makes_target;    /* what it lies in is remand's own, so its place may be made */
+	bool is_pinned;       /* a link that is mounted in its place, so that none replaces it */
 	const Origin *origin; /* NULL for what every jail has */
 };
 
@@ -85,8 +86,8 @@ const struct setting *plan_hidden_at(const struct plan *plan, const char *path);
 /* Whether the jail sees the host's content at `path`, or the draft of it. */
 bool plan_shows(const struct plan *plan, const char *path);
 
-/* Where the caller's shell would find the command, or NULL. */
-const char *plan_find_command(const struct plan *plan);
+/* Where the caller's shell would find the program `name`, or NULL. */
+const char *plan_find_program(const struct plan *plan, const char *name);
 
 /* Whether a value is one that every jail has, or comes from a stock profile. */
 bool origin_is_stock(const Origin *origin);

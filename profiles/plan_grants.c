@@ -135,7 +135,8 @@ static bool is_too_broad(const struct plan *plan, const char *folder)
 
 static void add_command_folder(struct plan *plan, struct grants *grants, const Origin *origin)
 {
-	const char *found = plan_find_command(plan);
+	const char *found =
+		plan->command.count ? plan_find_program(plan, *plan->command.items) : NULL;
 
 	if (!found)
 		return;

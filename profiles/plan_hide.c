@@ -1,6 +1,7 @@
 /* files.hide: from what was written to the real paths that the jail must not see. */
 #include "profiles/planner.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
 #include "base/path.h"
@@ -19,6 +20,11 @@ static void hide_path(struct plan *plan, const char *path, const Origin *origin)
 	if (resolved.links.count && !path_is_within(resolved.path, "/dev") &&
 	    !path_is_within(resolved.path, "/proc"))
 		POOL_ADD(&plan->hidden, (struct setting){ resolved.path, origin });
+
+	/* A jail that turned one of these elsewhere would uncover the content for the next. */
+	LIST_FOR_EACH (link, &resolved.links)
+		POOL_ADD(&plan->mounts, (struct mount){ MOUNT_LINK, link->path, link->target,
+							.is_pinned = true, .origin = origin });
 }
 
 /* A folder is hidden whole, so a final "/" or "/" "**" adds nothing. */
@@ -37,6 +43,11 @@ static char *without_trailing_wildcard(const char *text)
 	return trimmed;
 }
 
+static bool has_alternatives(const char *text)
+{
+	return fnmatch("*{*,*}*", text, 0) == 0;
+}
+
 static int hide_item(struct plan *plan, const Text *item, const char *relative_to,
 		     struct error *err)
 {
@@ -44,6 +55,12 @@ static int hide_item(struct plan *plan, const Text *item, const char *relative_t
 	const char *pattern = strpbrk(text, PATTERN_CHARACTERS);
 	const char *path;
 
+	/* Taken as a name, it would hide nothing, and say nothing. */
+	if (has_alternatives(text))
+		return error_at(err, item->origin,
+				"\"%s\": {a,b} does not expand; list each path, and write ? for a "
+				"brace in a name",
+				item->text);
 	if (pattern) {
 		const char *slash = memrchr(text, '/', pattern - text);
 

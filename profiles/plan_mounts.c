@@ -53,6 +53,16 @@ static bool settle_grant(struct mount *grant, const struct mount *parent)
 	return parent->kind == MOUNT_DRAFT || !same_path;
 }
 
+static bool settle_link(struct mount *link, const struct mount *parent)
+{
+	if (link->is_pinned)
+		return is_writable_host(parent);
+
+	/* A save by rename would replace it, and seem to have reached the host's file. */
+	link->is_pinned = parent->kind == MOUNT_HOME;
+	return link->makes_target && !streq(link->path, parent->path);
+}
+
 static bool settle(struct mount *mount, const struct mount *parent)
 {
 	mount->makes_target = is_remands_own(parent);
@@ -67,6 +77,7 @@ static bool settle(struct mount *mount, const struct mount *parent)
 		/* In the draft, the keeper hides it in a way that outlasts the host's saves. */
 		return parent->kind == MOUNT_HOST || parent->kind == MOUNT_PROC;
 	case MOUNT_LINK:
+		return settle_link(mount, parent);
 	case MOUNT_SCAFFOLD:
 		return mount->makes_target && !streq(mount->path, parent->path);
 	default:
@@ -132,8 +143,7 @@ static int guard_own_folder(struct plan *plan, const struct resolved *folder, st
 		if (is_granted(plan, link->path, ACCESS_WRITE))
 			return error_set(err, 0,
 					 "the jail could replace the link %s, which leads to "
-					 "remand's own %s; "
-					 "grant writing to less",
+					 "remand's own %s; grant writing to less",
 					 link->path, folder->path);
 
 	/* Only what exists can be covered, and the jail must not be the one to make it. */
@@ -143,6 +153,17 @@ static int guard_own_folder(struct plan *plan, const struct resolved *folder, st
 		return fd < 0 ? -1 : 0;
 	}
 	return 0;
+}
+
+/* Making it here, for this user alone, would shut every other user out of remand. */
+static int guard_system_config(const struct plan *plan, struct error *err)
+{
+	if (!is_granted(plan, SYSTEM_CONFIG, ACCESS_WRITE) || access(SYSTEM_CONFIG, F_OK) == 0 ||
+	    access("/etc", W_OK) < 0)
+		return 0;
+	return error_set(err, 0,
+			 "the jail could make " SYSTEM_CONFIG ", which remand takes profiles from; "
+			 "make that folder first, or grant writing to less");
 }
 
 static void cover_hidden(struct plan *plan)
@@ -190,7 +211,8 @@ static void warn_of_weak_covers(struct plan *plan)
 int plan_settle_mounts(struct plan *plan, struct error *err)
 {
 	if (guard_own_folder(plan, &plan->places.state, err) < 0 ||
-	    guard_own_folder(plan, &plan->places.config, err) < 0)
+	    guard_own_folder(plan, &plan->places.config, err) < 0 ||
+	    guard_system_config(plan, err) < 0)
 		return -1;
 	drop_hidden_system_paths(plan);
 	cover_hidden(plan);
