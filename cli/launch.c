@@ -168,5 +168,6 @@ int launch(struct invocation *invocation, struct error *err)
 	if (lists_home)
 		epilogue_new_in_home(&launch.plan, &home_before);
 	leave_keeper(&launch);
+	jail_share_interrupt(&launch.jail, &launch.outcome);
 	return launch.outcome.status;
 }

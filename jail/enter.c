@@ -25,8 +25,7 @@ struct birth {
 
 static int tie_to_launcher(struct error *err)
 {
-	/* If the launcher is dead already, init finds its socket closed before it starts anything.
-	 */
+	/* If the launcher is dead already, init finds its socket closed and starts nothing. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0)
 		return error_set(err, errno, "detach the jail from the caller's session");
 	return 0;

@@ -118,8 +118,7 @@ static void signal_foreground(const struct init *init, int number)
 
 	if (group <= 1 || kill(-group, number) < 0)
 		group = 0;
-	/* What a shell has in its foreground is not what stopped, nor what must hear of a hang-up.
-	 */
+	/* A shell's foreground job is not what stopped, nor all that must hear of a hang-up. */
 	if (group != init->command && (!group || number == SIGCONT || number == SIGHUP))
 		kill(-init->command, number);
 }
@@ -171,6 +170,13 @@ static int keep_time(struct init *init)
 		kill(-1, SIGCONT);
 	}
 	return MIN(MAX(init->deadline - monotonic_ms(), 0), INT_MAX);
+}
+
+/* UBSan asks this. With no environment and no stderr here, a finding must end the jail to show. */
+const char *__ubsan_default_options(void);
+const char *__ubsan_default_options(void)
+{
+	return "halt_on_error=1";
 }
 
 int main(int argc, char **argv)

@@ -115,6 +115,7 @@ static void take_signal(struct jail *jail)
 	if (read(jail->signal_fd, &signal, sizeof(signal)) != sizeof(signal))
 		return;
 	jail->was_asked_to_stop |= signal.ssi_signo == SIGTSTP;
+	jail->got_ctrl_c |= signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
 	/* While we were stopped, the shell may have set its own modes. */
 	if (signal.ssi_signo == SIGCONT)
 		terminal_restore(&jail->streams.terminal);
@@ -134,8 +135,7 @@ static void stop_with_command(struct jail *jail)
 	if (!was_raw && !jail->was_asked_to_stop)
 		return;
 	jail->was_asked_to_stop = false;
-	relay_drain(terminal->output);
-	terminal_restore(terminal);
+	terminal_release(terminal);
 
 	/* A raw terminal sent no signal, and a script that wraps us must stop too. */
 	kill(was_raw ? 0 : getpid(), SIGTSTP);
@@ -237,7 +237,7 @@ int jail_supervise(struct jail *jail, const struct plan *plan, int lifeline_fd,
 		pidfd_kill(jail->init_fd);
 		process_wait(jail->init);
 	}
-	terminal_restore(&jail->streams.terminal);
+	terminal_release(&jail->streams.terminal);
 
 	/* What came too late for the command is dropped. From here on a signal acts on us. */
 	while (sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) > 0)
@@ -247,4 +247,16 @@ int jail_supervise(struct jail *jail, const struct plan *plan, int lifeline_fd,
 	    streams_finish(&jail->streams, progress == FAILED ? &(struct error){ 0 } : err) < 0)
 		return -1;
 	return progress == FAILED ? -1 : 0;
+}
+
+void jail_share_interrupt(const struct jail *jail, const struct outcome *outcome)
+{
+	bool has_shell_above = getsid(0) != getpid();
+
+	if (outcome->status != STATUS_SIGNAL_BASE + SIGINT || !has_shell_above)
+		return;
+	if (jail->streams.terminal.last_key_interrupts)
+		kill(0, SIGINT);
+	else if (jail->got_ctrl_c)
+		raise(SIGINT);
 }

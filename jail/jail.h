@@ -9,6 +9,7 @@ struct jail {
 	int control_fd;
 	int signal_fd;
 	bool was_asked_to_stop;
+	bool got_ctrl_c; /* as a signal, and so did the rest of our job */
 	struct filters filters;
 	struct streams streams;
 };
@@ -29,3 +30,9 @@ int jail_start(struct jail *jail, const struct plan *plan, const struct shared_n
  */
 int jail_supervise(struct jail *jail, const struct plan *plan, int lifeline_fd,
 		   struct outcome *outcome, struct error *err);
+
+/*
+ * Call last. If the user's Ctrl-C ended the command, it ends this process too, since a shell leaves
+ * a loop or a script only when its child died of the signal. The shell's $? is the same.
+ */
+void jail_share_interrupt(const struct jail *jail, const struct outcome *outcome);

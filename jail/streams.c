@@ -217,7 +217,6 @@ int streams_finish(struct streams *streams, struct error *err)
 	int result = 0;
 
 	give_back_input(&streams->standard[STDIN_FILENO]);
-	relay_drain(streams->terminal.output);
 	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
 		struct relay *relay = streams->standard[fd].relay;
 

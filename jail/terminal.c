@@ -139,6 +139,12 @@ void terminal_restore(struct terminal *terminal)
 	}
 }
 
+void terminal_release(struct terminal *terminal)
+{
+	relay_drain(terminal->output);
+	terminal_restore(terminal);
+}
+
 /* A terminal that is not in canonical mode is in use by another program. */
 static bool offers_lines(const struct terminal *terminal)
 {
@@ -182,10 +188,20 @@ int terminal_prepare(struct terminal *terminal, struct pollfd interests[2])
 	return FOREGROUND_CHECK_MS;
 }
 
+static void pass_keys(struct terminal *terminal)
+{
+	struct relay *input = terminal->input;
+
+	relay_step(input);
+	if (terminal->is_raw && input->end)
+		terminal->last_key_interrupts =
+			(cc_t)input->buffer[input->end - 1] == terminal->saved.c_cc[VINTR];
+}
+
 static void serve_input(struct terminal *terminal, short events)
 {
 	if (terminal->is_raw || relay_backlog(terminal->input))
-		relay_step(terminal->input);
+		pass_keys(terminal);
 	else if (events == POLLIN)
 		terminal->claim_line_at = monotonic_ms() + LINE_GRACE_MS;
 	else

@@ -17,9 +17,9 @@ struct terminal {
 	bool is_stream[3];
 	int master;
 	bool is_raw;
+	bool last_key_interrupts; /* it was Ctrl-C, for which a raw terminal sends no signal */
 	struct termios saved;
-	int64_t claim_line_at; /* when a line that waits there becomes the jail's; 0 if none waits
-				*/
+	int64_t claim_line_at; /* when a waiting line becomes the jail's; 0 if none waits */
 	struct relay *input, *output;
 };
 
@@ -38,3 +38,5 @@ void terminal_serve(struct terminal *terminal, const struct pollfd interests[2])
 void terminal_copy_size(const struct terminal *terminal);
 /* Gives the caller's modes back, until the next terminal_prepare. */
 void terminal_restore(struct terminal *terminal);
+/* The same, once all that the jail wrote has been shown in the modes that it was meant for. */
+void terminal_release(struct terminal *terminal);
