@@ -1,0 +1,83 @@
+"""On a host where a wall cannot be raised, nothing runs, and doctor says the same as exec."""
+
+import json
+from errno import EINVAL, ENOSYS, EOPNOTSUPP, EPERM
+from pathlib import Path
+
+import pytest
+from probes import AS_ROOT, WITHOUT_CALL
+from world import REMAND
+
+
+def prepared(script):
+    return (*AS_ROOT, "sh", "-ec", f'{script}; exec "$@"', "sh")
+
+
+def without(call, error):
+    return (WITHOUT_CALL, call, error)
+
+
+# A host that restricts user namespaces by a setting names that in place of a container.
+FORBIDDEN = ("run remand outside", "AppArmor")
+HOSTS = {
+    "namespaces are off": (
+        prepared("echo 0 >/proc/sys/user/max_user_namespaces"),
+        "namespaces",
+        ("sysctl user.max_user_namespaces",),
+    ),
+    "namespaces are filtered": (without("unshare", EPERM), "namespaces", FORBIDDEN),
+    "the first mount is refused": (without("fsopen", EPERM), "namespaces", FORBIDDEN),
+    "the root cannot be left": (without("pivot_root", EINVAL), "namespaces", ("chroot",)),
+    "proc is masked": (
+        prepared("mount --bind /dev/null /proc/version"),
+        "namespaces",
+        ("systempaths=unconfined",),
+    ),
+    "no landlock": (without("landlock_create_ruleset", ENOSYS), "landlock", ("Linux 5.13",)),
+    "landlock is off": (without("landlock_create_ruleset", EOPNOTSUPP), "landlock", ("lsm=",)),
+    "no seccomp": (without("seccomp", EINVAL), "seccomp", ("CONFIG_SECCOMP_FILTER",)),
+}
+
+
+@pytest.mark.parametrize("workspace", ["review", "direct"])
+@pytest.mark.parametrize("host", HOSTS)
+def test_the_command_does_not_run(world, host, workspace):
+    caller, _, cures = HOSTS[host]
+    done = world.host(*caller, REMAND, "exec", "--workspace", workspace, "echo", "ran", status=125)
+    assert done.stdout == ""
+    assert any(cure in done.stderr for cure in cures), done.stderr
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_doctor_names_the_cure(world, host):
+    caller, name, cures = HOSTS[host]
+    report = json.loads(world.host(*caller, REMAND, "doctor", "--json", status=1).stdout)
+    (check,) = [check for check in report["checks"] if check["name"] == name]
+    assert not report["ok"] and not check["ok"]
+    assert any(cure in check["detail"] for cure in cures), check
+
+
+@pytest.mark.parametrize(
+    "call", ["landlock_add_rule", "landlock_restrict_self", "capset", "mount_setattr", "umount2"]
+)
+def test_no_step_of_a_wall_fails_unnoticed(world, call):
+    command = [REMAND, "exec", "--workspace", "direct", "echo", "ran"]
+    assert world.host(*without("acct", EPERM), *command).stdout == "ran\n"
+    assert world.host(*without(call, EPERM), *command, status=125).stdout == ""
+
+
+def test_a_mount_inside_the_project_is_named(world):
+    (world.project / "volume").mkdir()
+    caller = prepared("mount -t tmpfs none volume; echo text >volume/file")
+    done = world.host(*caller, REMAND, "exec", "cat", "volume/file", status=125)
+    assert f"{world.project}/volume" in done.stderr and "--workspace direct" in done.stderr
+    done = world.host(*caller, REMAND, "exec", "--workspace", "direct", "cat", "volume/file")
+    assert done.stdout == "text\n"
+
+
+def test_remand_in_a_jail_says_why_it_cannot_run(world):
+    nested = [REMAND, "exec", "--workspace", "none", "echo", "ran"]
+    flags = ["--read", Path(REMAND).parents[1], "-e", "ASAN_OPTIONS=detect_leaks=0"]
+    done = world.remand("exec", *flags, *nested, status=125)
+    assert done.stdout == ""
+    assert any(cure in done.stderr for cure in FORBIDDEN), done.stderr

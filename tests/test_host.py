@@ -1,0 +1,92 @@
+"""Hosts as people have them: linked homes and dotfiles, toolchains, and git's identity."""
+
+import pytest
+from probes import AS_ROOT, inside, program
+
+
+def test_both_spellings_of_a_linked_home_share_one_draft(world):
+    link = world.root / "link"
+    link.symlink_to(world.home)
+    linked = {"env": {"HOME": str(link)}, "cwd": link / "src/app"}
+    assert world.jail("echo a >~/src/app/new; echo $HOME", **linked).stdout == f"{link}\n"
+    assert world.jail("cat new").stdout == "a\n"
+    assert world.jail("cat new", env=linked["env"]).stdout == "a\n"
+
+
+@pytest.fixture
+def dotfile(world):
+    world.write({"dotfiles/rc": "linked", "dotfiles/other": ""}, world.home)
+    (world.home / ".rc").symlink_to("dotfiles/rc")
+    return world.home / ".rc"
+
+
+def test_a_linked_dotfile_can_be_granted(world, dotfile):
+    assert world.jail("cat ~/.rc; ls ~/dotfiles", "--read", dotfile).stdout == "linkedrc\n"
+
+
+def test_a_linked_dotfile_is_hidden_by_both_names(world, dotfile):
+    assert inside(world, "read", dotfile, flags=["--read", "~"]) == "OK"
+    for path in dotfile, dotfile.resolve():
+        assert inside(world, "read", path, flags=["--read", "~", "--hide", dotfile]) == "EACCES"
+    world.jail("true", "--hide", dotfile)
+
+
+def test_a_dotfile_is_granted_over_the_private_homes_own(world, dotfile):
+    world.jail("printf private >~/.rc")
+    assert world.jail("cat ~/.rc", "--read", dotfile).stdout == "linked"
+    assert world.jail("cat ~/.rc").stdout == "private"
+
+
+def test_a_folder_in_the_way_of_a_grant_is_kept_beside_it(world, dotfile):
+    world.jail("mkdir ~/.rc; printf work >~/.rc/file")
+    assert world.jail("cat ~/.rc ~/.rc.aside-*/file", "--read", dotfile).stdout == "linkedwork"
+
+
+@pytest.mark.parametrize("name", [".rc", "dotfiles/rc"])
+def test_saving_a_single_file_by_rename_fails_openly(world, dotfile, name):
+    path = world.home / name
+    world.jail(f"printf saved >{path}; touch ~/new", "--write", path)
+    assert dotfile.read_text() == "saved"
+    assert inside(world, "rename", world.home / "new", path, flags=["--write", path]) == "EBUSY"
+    assert "by rename will fail" in world.remand("explain", "--write", path).stdout
+
+
+def test_of_a_link_out_of_etc_only_the_target_is_there(world):
+    world.write({"resolv.conf": "nameserver\n", "other": ""}, world.outside)
+    script = f"""
+        mount -t tmpfs none /etc; ln -s {world.outside}/resolv.conf /etc
+        remand exec --workspace none sh -c 'cat /etc/resolv.conf; ls {world.outside}'
+    """
+    assert world.host(*AS_ROOT, "sh", "-ec", script).stdout == "nameserver\nresolv.conf\n"
+
+
+def test_a_script_and_its_interpreter_under_nvm_run(world):
+    version = world.home / ".nvm/versions/node/v20"
+    program(version / "bin/a-node", '#!/bin/sh\necho "ran $1"')
+    program(version / "lib/cli.js", "#!/usr/bin/env a-node\n")
+    (version / "bin/tool").symlink_to("../lib/cli.js")
+    path = {"PATH": f"{version}/bin:{world.env['PATH']}"}
+    assert world.remand("exec", "tool", env=path).stdout == f"ran {version}/bin/tool\n"
+
+
+def test_toolchains_come_without_their_credentials(world):
+    world.write({".cargo/bin/cargo": "", ".cargo/credentials.toml": ""}, world.home)
+    assert world.jail("ls ~/.cargo").stdout == "bin\n"
+
+
+def test_the_commands_folder_comes_along_but_never_the_home(world):
+    world.write({"tools/data": "", "private": ""}, world.home)
+    lister = '#!/bin/sh\nls "${0%/*}"'
+    assert world.remand("exec", program(world.home / "tools/ls", lister)).stdout == "data\nls\n"
+    assert "private" not in world.remand("exec", program(world.home / "ls", lister)).stdout
+
+
+def test_git_gets_the_identity_and_ignores_and_nothing_else(world):
+    world.commit({})
+    world.write({".config/git/ignore": "*.swp\n"}, world.home)
+    world.git("config", "--global", "http.extraHeader", "secret")
+    listed = world.jail("git config --list; git check-ignore a.swp").stdout
+    assert "user.email=test@example.com" in listed and listed.endswith("a.swp\n")
+    assert "secret" not in listed
+    world.git("config", "--global", "user.name", 'Zoë "Z" \\ O')
+    assert world.jail("git config user.name").stdout == 'Zoë "Z" \\ O\n'
