@@ -76,8 +76,8 @@ void terminal_connect(struct terminal *terminal, int master)
 
 	terminal->master = master;
 	terminal->output = relay_new(master, terminal->fd);
-	if (terminal->is_stream[STDIN_FILENO])
-		terminal->input = relay_new(STDIN_FILENO, master);
+	terminal->input =
+		relay_new(terminal->is_stream[STDIN_FILENO] ? STDIN_FILENO : terminal->fd, master);
 	if (tcgetattr(modes_are_ours ? terminal->fd : master, &modes) == 0) {
 		/* The caller's terminal has shown each line already. */
 		if (!is_interactive(terminal))
@@ -90,15 +90,15 @@ void terminal_connect(struct terminal *terminal, int master)
 /* Takes a line from a terminal in canonical mode, where Ctrl-D arrives as a line without an end. */
 static void take_line(struct terminal *terminal)
 {
-	struct pollfd waiting = { STDIN_FILENO, POLLIN };
 	struct relay *input = terminal->input;
+	struct pollfd waiting = { input->from, POLLIN };
 	struct termios modes;
 
 	if (relay_backlog(input) || poll(&waiting, 1, 0) != 1 || waiting.revents != POLLIN ||
 	    tcgetattr(terminal->master, &modes) < 0)
 		return;
 
-	ssize_t count = read(STDIN_FILENO, input->buffer, sizeof(input->buffer) - 1);
+	ssize_t count = read(input->from, input->buffer, sizeof(input->buffer) - 1);
 
 	input->start = 0;
 	input->end = count > 0 ? count : 0;
@@ -145,12 +145,21 @@ void terminal_release(struct terminal *terminal)
 	terminal_restore(terminal);
 }
 
-/* A terminal that is not in canonical mode is in use by another program. */
-static bool offers_lines(const struct terminal *terminal)
+static bool is_canonical(int fd)
 {
 	struct termios modes;
 
-	return tcgetattr(terminal->fd, &modes) == 0 && (modes.c_lflag & ICANON);
+	return tcgetattr(fd, &modes) == 0 && (modes.c_lflag & ICANON);
+}
+
+/*
+ * A terminal that is not in canonical mode is in use by a program that reads keys. If the caller's
+ * is, they are not ours. If the jail's is, a pager there could not be left without them.
+ */
+static bool lines_are_for_jail(const struct terminal *terminal)
+{
+	return is_canonical(terminal->fd) &&
+	       (terminal->is_stream[STDIN_FILENO] || !is_canonical(terminal->master));
 }
 
 int terminal_prepare(struct terminal *terminal, struct pollfd interests[2])
@@ -169,7 +178,7 @@ int terminal_prepare(struct terminal *terminal, struct pollfd interests[2])
 	if (!terminal->input || terminal->is_raw || relay_backlog(terminal->input))
 		return -1;
 
-	if (may_read && offers_lines(terminal)) {
+	if (may_read && lines_are_for_jail(terminal)) {
 		int64_t remaining = terminal->claim_line_at - monotonic_ms();
 
 		if (!terminal->claim_line_at)

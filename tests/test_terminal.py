@@ -182,6 +182,23 @@ def test_a_pager_keeps_the_terminal(world, bash):
     assert termios.tcgetattr(bash.child_fd) == before
 
 
+def test_a_pager_in_the_jail_can_be_left_though_stdin_is_a_pipe(bash):
+    bash.sendline("seq 500 | remand exec less")
+    bash.expect_exact("23\r\n")
+    bash.run("q")
+    assert bash.last_status() == 0
+
+
+def test_a_jail_that_reads_elsewhere_leaves_what_is_typed_ahead(world, bash):
+    os.mkfifo(world.outside / "go")
+    bash.sendline(f"cat {world.outside}/go | {job(world, WAITER)}")
+    bash.expect_exact("waiting")
+    bash.sendline("echo $((6 * 7))")
+    bash.expect_exact("7))")
+    (world.outside / "go").write_text("\n")
+    bash.expect_exact(PROMPT + "42")
+
+
 def test_a_background_jail_leaves_the_terminal_to_the_shell_until_fg(world, bash):
     bash.sendline(job(world, WAITER) + " &")
     bash.expect_exact("waiting\r\n")
