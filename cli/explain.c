@@ -45,6 +45,8 @@ static struct row describe_mount(const struct plan *plan, const struct mount *mo
 		row.effect = mount->access == ACCESS_WRITE ? "write" : "read";
 		if (mount->access == ACCESS_WRITE)
 			row.gives_up = "review: writes go straight to the host";
+		if (mount->disowned_fd)
+			row.detail = "only what every user may read";
 		break;
 	case MOUNT_DRAFT:
 		row.effect = "held";

@@ -44,6 +44,8 @@ static int make_tree(const struct mount *mount, int root_fd, int draft_fd)
 	static const char *const home[] = { "mode=0700", NULL };
 	uint64_t attributes = mount->access == ACCESS_WRITE ? HARMLESS : READ_ONLY;
 
+	if (mount->disowned_fd)
+		return fcntl(mount->disowned_fd, F_DUPFD_CLOEXEC, 0);
 	switch (mount->kind) {
 	case MOUNT_HOST:
 	case MOUNT_HOME:

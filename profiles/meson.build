@@ -15,6 +15,7 @@ profiles = static_library(
   stock_profiles,
   'catalog.c',
   'commands.c',
+  'disowned.c',
   'document.c',
   'git_facts.c',
   'layers.c',

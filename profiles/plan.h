@@ -40,8 +40,9 @@ struct mount {
 	const char *source;
 	enum access access;
 	bool is_folder;
-	bool makes_target;    /* what it lies in is remand's own, so its place may be made */
-	bool is_pinned;       /* a link that is mounted in its place, so that none replaces it */
+	bool makes_target; /* what it lies in is remand's own, so its place may be made */
+	bool is_pinned;    /* a link that is mounted in its place, so that none replaces it */
+	int disowned_fd;   /* unless 0, a view of `source` to mount in its stead: see disowned.h */
 	const Origin *origin; /* NULL for what every jail has */
 };
 

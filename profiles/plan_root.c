@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/path.h"
+#include "profiles/disowned.h"
 
 static const char *const kernel_secrets[] = {
 	"/proc/kpagecgroup", "/proc/kpagecount", "/proc/kpageflags",  "/proc/pagetypeinfo",
@@ -48,11 +49,35 @@ static void cover_private_entries(struct plan *plan, int parent_fd, const char *
 	closedir(folder);
 }
 
+/* A mount within /etc may need a way through a folder that only root can enter. */
+static bool has_plain_etc(const struct plan *plan)
+{
+	LIST_FOR_EACH (mount, &plan->mounts)
+		if (mount->access == ACCESS_WRITE && path_is_within(mount->path, "/etc"))
+			return false;
+	LIST_FOR_EACH (hidden, &plan->hidden)
+		if (path_is_within(hidden->text, "/etc") && !streq(hidden->text, SYSTEM_CONFIG))
+			return false;
+	return true;
+}
+
+/* Far quicker than a walk, and it holds for a secret that the host makes or replaces later. */
+static bool disown_etc(struct plan *plan)
+{
+	int fd = has_plain_etc(plan) ? disowned_view("/etc") : -1;
+
+	LIST_FOR_EACH (mount, &plan->mounts)
+		if (fd > 0 && mount->kind == MOUNT_HOST && streq(mount->path, "/etc"))
+			mount->disowned_fd = fd;
+	return fd > 0;
+}
+
 void plan_add_root_covers(struct plan *plan)
 {
 	const char *etc = path_resolve("/etc").path;
 
-	cover_private_entries(plan, AT_FDCWD, etc, etc);
+	if (!disown_etc(plan))
+		cover_private_entries(plan, AT_FDCWD, etc, etc);
 	ARRAY_FOR_EACH (path, kernel_secrets)
 		if (access(*path, F_OK) == 0)
 			cover(plan, *path, false);

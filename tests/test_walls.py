@@ -171,16 +171,20 @@ def test_starting_a_jail_leaves_the_hosts_tree_untouched(world):
     assert snapshot(world.project, ()) == before
 
 
-def test_uid_0_cannot_read_the_secrets_in_etc(world):
+@pytest.mark.parametrize("dropper", ["", "setpriv --bounding-set -sys_admin"])
+def test_uid_0_cannot_read_the_secrets_in_etc(world, dropper):
     script = f"""
         mount -t tmpfs -o mode=755 none /etc; mkdir -m 700 /etc/keys; mkdir /etc/tool
         echo a >/etc/open; echo b >/etc/keys/key; echo c >/etc/tool/key; chmod 640 /etc/tool/key
-        for name in open keys/key tool/key; do
-            {PROBE} read /etc/$name; remand exec --workspace none {PROBE} read /etc/$name
+        for name in open tool/key keys/key; do
+            {PROBE} read /etc/$name
+            {dropper} remand exec --workspace none {PROBE} read /etc/$name
         done
     """
-    results = world.host(*AS_ROOT, "sh", "-ec", script).stdout.split()
-    assert results == ["OK", "OK", "OK", "ENOENT", "OK", "EACCES"]
+    *results, in_closed_folder = world.host(*AS_ROOT, "sh", "-ec", script).stdout.split()
+    assert results == ["OK", "OK", "OK", "EACCES", "OK"]
+    # A cover leaves the folder empty. A view with no owners leaves it closed.
+    assert in_closed_folder in ("ENOENT", "EACCES")
 
 
 def test_uid_0_gets_a_read_only_proc(world):
