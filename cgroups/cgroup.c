@@ -20,7 +20,7 @@ struct cgroup {
 
 static int build(struct cgroup *cgroup, struct cgroup_limits limits, struct error *err)
 {
-	const char *parent = limits_check(&limits, err) < 0 ? NULL : placement_choose(&limits, err);
+	const char *parent = placement_choose(&limits, err);
 	struct strings controllers = limits_controllers(&limits);
 
 	if (!parent)

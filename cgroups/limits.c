@@ -9,22 +9,9 @@
 #include "base/path.h"
 #include "cgroups/cgroupfs.h"
 
-/* The kernel's bounds. Times are in microseconds. */
-#define USUAL_PERIOD 100000
-#define LONGEST_PERIOD 1000000
-#define SHORTEST_QUOTA 1000
-#define FEWEST_CPUS ((double)SHORTEST_QUOTA / LONGEST_PERIOD)
-#define MOST_CPUS 1e6
-#define MOST_PIDS 4194304
-
-int limits_check(const struct cgroup_limits *limits, struct error *err)
-{
-	if (limits->cpus == 0 || limits->cpus >= FEWEST_CPUS)
-		return 0;
-	return error_set(err, 0,
-			 "%g cpus is less than the kernel can measure out; ask for %g or more",
-			 limits->cpus, FEWEST_CPUS);
-}
+/* The kernel's usual period. It accepts no quota below a millisecond. */
+#define PERIOD_US 100000
+#define FEWEST_CPUS 0.01
 
 struct strings limits_controllers(const struct cgroup_limits *limits)
 {
@@ -104,16 +91,17 @@ static int write_memory(uint64_t bytes, const char *cgroup, struct error *err)
 
 static int write_cpus(double cpus, const char *cgroup, struct error *err)
 {
-	int period = cpus * USUAL_PERIOD >= SHORTEST_QUOTA ? USUAL_PERIOD : LONGEST_PERIOD;
-	double quota = MIN(cpus, MOST_CPUS) * period;
+	const char *text = pool_printf("%.0f %d", cpus * PERIOD_US, PERIOD_US);
 
-	return cgroupfs_write(cgroup, "cpu.max", pool_printf("%.0f %d", quota, period), err);
+	if (cpus < FEWEST_CPUS)
+		return error_set(err, 0, "%g cpus is too small a share; the least is %g", cpus,
+				 FEWEST_CPUS);
+	return cgroupfs_write(cgroup, "cpu.max", text, err);
 }
 
 static int write_pids(uint64_t pids, const char *cgroup, struct error *err)
 {
-	return cgroupfs_write(cgroup, "pids.max", pool_printf("%" PRIu64, MIN(pids, MOST_PIDS)),
-			      err);
+	return cgroupfs_write(cgroup, "pids.max", pool_printf("%" PRIu64, pids), err);
 }
 
 int limits_write(const struct cgroup_limits *limits, const char *cgroup, struct error *err)

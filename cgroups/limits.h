@@ -4,9 +4,6 @@
 #include "base/memory.h"
 #include "cgroups/cgroup.h"
 
-/* Fails on a value that the kernel cannot enforce. */
-int limits_check(const struct cgroup_limits *limits, struct error *err);
-
 /* The names of the controllers that enforce `limits`, in the pool. */
 struct strings limits_controllers(const struct cgroup_limits *limits);
 /* The first of them that `cgroup` lacks, or NULL. */

@@ -36,9 +36,12 @@ static int lock(const char *cgroup, struct error *err)
 
 static int make_cgroup(const char *cgroup, struct error *err)
 {
-	if (mkdir(cgroup, 0755) < 0 && errno != EEXIST)
-		return error_set(err, errno, "make the cgroup %s", cgroup);
-	return 0;
+	if (mkdir(cgroup, 0755) == 0 || errno == EEXIST)
+		return 0;
+	error_fill(err, errno, "make the cgroup %s", cgroup);
+	if (err->code == EAGAIN)
+		error_append(err, "raise cgroup.max.descendants or cgroup.max.depth above it");
+	return -1;
 }
 
 /* In rounds, since the processes fork and exit meanwhile. */

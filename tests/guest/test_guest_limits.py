@@ -62,38 +62,29 @@ def test_a_busy_loop_is_throttled_only_past_the_cpus_limit(guest, user, cpus, qu
         assert ("nr_throttled 0" not in jail.read("cpu.stat")) == throttled
 
 
-def test_a_share_of_a_cpu_below_the_shortest_quota_takes_a_longer_period(guest, user, subtree):
-    # The jail would take minutes to start, so this does not wait for it.
+def test_the_smallest_share_of_a_cpu_is_one_that_the_kernel_takes(user, subtree):
+    # The jail would take a long time to start, so this lifts the limit once it has seen it.
     limit = user.check(f"""
-        {EXEC} --cpus 0.005 sleep 1000 &
+        {EXEC} --cpus 0.01 sleep 1000 &
         until grep -qs . {subtree}/remand-jail-*/inside/cgroup.procs; do kill -0 $!; sleep 0.1; done
         cat {subtree}/remand-jail-*/cpu.max
         echo max | tee {subtree}/remand-jail-*/cpu.max >/dev/null
         kill $!
         wait
     """)
-    assert limit == "5000 1000000\n"
+    assert limit == "1000 100000\n"
 
 
-def test_a_share_of_a_cpu_that_the_kernel_cannot_give_is_refused(user):
-    assert_refused(user.run(f"{EXEC} --cpus 0.0001 echo ran"), "0.001")
+def test_the_largest_limits_are_ones_that_the_kernel_takes(user):
+    user.check(f"{EXEC} --memory 1000G --cpus 100000 --pids 4000000 true")
 
 
-def test_limits_beyond_the_kernels_range_are_accepted(user):
-    user.check(f"{EXEC} --memory 1000G --cpus 100000 --pids 100000000 true")
-
-
-def test_a_jail_that_mounts_its_cgroup_cannot_raise_its_limits(user):
-    result = user.run(f"""{EXEC} --nesting --memory 64M unshare -UrmC sh -ec '
-        mkdir /tmp/cgroup
-        mount -t cgroup2 none /tmp/cgroup
-        echo max >/tmp/cgroup/memory.max
-        echo written
-        mkdir /tmp/cgroup/child || echo no child
-        exec {HOG}'
-    """)
-    assert result.stdout == "written\nno child\n"
-    assert_out_of_memory(result)
+def test_the_limits_are_above_the_cgroup_that_the_jail_sees_as_its_root(user):
+    assert user.check(f"{EXEC} --memory 64M cat /proc/self/cgroup") == "0::/\n"
+    with user.start_jail("--memory 64M") as jail:
+        assert (jail.read("memory.max"), jail.read("cgroup.procs")) == (str(64 << 20), "")
+        assert jail.read("inside/memory.max") == "max"
+        assert "temporarily unavailable" in user.run(f"mkdir {jail.cgroup}/inside/more").stderr
 
 
 def test_without_a_cgroup_of_ones_own_a_limit_is_refused(guest):

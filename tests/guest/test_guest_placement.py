@@ -102,6 +102,14 @@ def test_a_vacated_cgroup_is_restored_after_sigkill(guest, occupant, subtree):
     occupant.check("true")
 
 
+def test_a_failure_halfway_undoes_all(guest, occupant, subtree):
+    guest.check(f"echo 2 >{subtree}/cgroup.max.descendants", root=True)
+    assert_refused(occupant.run(f"{EXEC} --memory 64M echo ran"), "cgroup.max.descendants")
+    assert remand_cgroups(guest) == []
+    guest.check(f"echo 3 >{subtree}/cgroup.max.descendants", root=True)
+    assert occupant.check(f"{EXEC} --memory 64M echo ran") == "ran\n"
+
+
 def test_jails_start_and_end_together_in_a_vacated_cgroup(guest, occupant):
     output = occupant.check(f"""
         for limit in '--memory 64M' '--pids 8' '--cpus 1' '--cpus 1 --pids 8'; do

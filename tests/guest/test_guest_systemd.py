@@ -1,5 +1,7 @@
 """Limits on a system where systemd manages the cgroups."""
 
+import json
+
 import pytest
 
 from guest_cgroups import (CGROUPS, EXEC, HOG, Caller, assert_out_of_memory, assert_refused,
@@ -84,3 +86,6 @@ def test_a_jail_stays_inside_a_unit_that_is_delegated(systemd_guest):
 def test_an_undelegated_cpu_controller_is_refused_with_its_cure(ssh, cpu_undelegated):
     assert_refused(ssh.run(f"{EXEC} --cpus 0.5 echo ran"), "Delegate=cpu memory pids")
     assert ssh.check(f"{EXEC} --memory 64M echo ran") == "ran\n"
+
+    report = json.loads(ssh.run("remand doctor --json").stdout)
+    assert [check["name"] for check in report["checks"] if not check["ok"]] == ["cgroup-cpus"]
