@@ -100,7 +100,8 @@ file.
 	*project*, the default, it is kept for each project and profile; with
 	*shared*, for each profile. With *fresh* it starts empty and is gone at
 	exit. The folders between the home and the project are read-only, so that
-	work cannot vanish into them.
+	work cannot vanish into them. What a jail left there in the way of a later
+	grant is renamed to _NAME.aside-N_.
 
 ## Files
 
@@ -121,7 +122,8 @@ _/proc_ or _/dev_ but for _/dev/shm_.
 *files.hide*: _LIST_
 	Paths or patterns that it cannot see, whatever grants them. A pattern has
 	*\**, *?*, *[...]* or *\*\**, is expanded when the jail starts, and with no
-	slash matches at any depth. Of a link, the target is hidden too.
+	slash matches at any depth. *{a,b}* is refused. Of a link, the target is
+	hidden too.
 
 	In a project under *review*, a hidden path is absent, and a plain path stays
 	hidden even if the host makes it later. Elsewhere it is covered by a blank
@@ -167,8 +169,9 @@ fails with ENOSYS. Each list here takes the names of calls, and these groups:
 	add_key, keyctl, request_key
 
 *syscalls.allow*: _LIST_
-	Calls to add. No entry allows new namespaces, clone3, more socket families,
-	or the ioctls that type into a terminal.
+	Calls to add. Naming clone, clone3, unshare, socket or socketpair is an
+	error: no entry allows new namespaces, more socket families, or the ioctls
+	that type into a terminal.
 
 *syscalls.deny*: _LIST_
 	Calls that fail with EPERM, even if they are allowed.

@@ -6,10 +6,7 @@ import pytest
 pytest.register_assert_rewrite("world")
 
 # What a machine may lack and still pass CI, as patterns for the reason of a skip.
-EXPECTED_SKIPS = [
-    r"Landlock ABI",
-    r"[Ss]anitizer",
-]
+EXPECTED_SKIPS = [r"it takes Landlock ABI \d+"]
 GUEST_FIXTURES = ["systemd_guest", "guest"]
 
 
