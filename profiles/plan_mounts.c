@@ -208,6 +208,21 @@ static void warn_of_weak_covers(struct plan *plan)
 	}
 }
 
+/* Even one of the user's own can be a link out of the hidden folder, into their dotfiles. */
+static void warn_of_writable_profiles(struct plan *plan)
+{
+	LIST_FOR_EACH (file, &plan->layers.files) {
+		const char *real = **file == '/' ? path_resolve(*file).path : NULL;
+		const struct mount *mount = real ? plan_mount_at(plan, real) : NULL;
+
+		if (mount && is_writable_host(mount))
+			plan_warn(plan, mount->origin,
+				  "the jail can change the profile %s, and so widen later jails; "
+				  "to prevent it, add that file to --read",
+				  real);
+	}
+}
+
 int plan_settle_mounts(struct plan *plan, struct error *err)
 {
 	if (guard_own_folder(plan, &plan->places.state, err) < 0 ||
@@ -218,5 +233,6 @@ int plan_settle_mounts(struct plan *plan, struct error *err)
 	cover_hidden(plan);
 	settle_all(plan);
 	warn_of_weak_covers(plan);
+	warn_of_writable_profiles(plan);
 	return 0;
 }

@@ -120,6 +120,14 @@ def test_a_jail_cannot_make_the_systems_configuration(world):
     assert done.stdout == "125\nEROFS\n" and "could make /etc/remand" in done.stderr
 
 
+def test_a_profile_that_the_jail_could_change_is_pointed_out(world, file):
+    flags = ["-p", file, "--write", world.outside]
+    file.write_text("")
+    assert f"can change the profile {file}" in world.remand("exec", *flags, "true").stderr
+    cured = world.remand("exec", *flags, "--read", file, PROBE, "write", file)
+    assert (cured.stdout, cured.stderr) == ("EROFS\n", "")
+
+
 def test_a_grant_of_everything_keeps_the_jails_own_proc_and_tmp(world, file):
     listing = world.jail(f"cat {file}; echo /proc/[0-9]*; touch /tmp/own", "--read", "/").stdout
     assert listing.startswith("text/proc/1 ") and len(listing.split()) == 2
