@@ -38,9 +38,13 @@ void schema_merge(ProtobufCMessage *section, const ProtobufCMessage *layer);
 /* A profile in which every section and list is there, and empty. */
 Profile *profile_new(void);
 
+struct texts_view {
+	Text *const *items;
+	size_t count;
+};
+
 #define TEXTS_FOR_EACH(item, list)                                                                 \
-	for (Text *const *item = (list)->items; item && item < (list)->items + (list)->n_items;    \
-	     item++) /* NOLINT(bugprone-macro-parentheses): `item` is a name to declare */
+	LIST_FOR_EACH (item, &((struct texts_view){ (list)->items, (list)->n_items }))
 
 /* "FILE:LINE:COLUMN", or the flag; in the pool. */
 const char *origin_text(const Origin *origin);
