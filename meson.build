@@ -22,10 +22,16 @@ add_project_arguments(
 root = include_directories('.')
 cap_ng = dependency('libcap-ng')
 protobuf_c = dependency('libprotobuf-c')
-protobuf_c_headers = protobuf_c.partial_dependency(compile_args: true)
 seccomp = dependency('libseccomp', version: '>= 2.5')
 yaml = dependency('yaml-0.1')
 jansson = dependency('jansson')
+
+# The libraries here take only headers. Each program chooses how it links.
+cap_ng_headers = cap_ng.partial_dependency(compile_args: true)
+protobuf_c_headers = protobuf_c.partial_dependency(compile_args: true)
+seccomp_headers = seccomp.partial_dependency(compile_args: true)
+yaml_headers = yaml.partial_dependency(compile_args: true)
+launcher_libraries = [cap_ng, protobuf_c, seccomp, yaml]
 
 proto_outputs = ['@BASENAME@.pb-c.c', '@BASENAME@.pb-c.h']
 protoc = [
@@ -58,29 +64,41 @@ subdir('man')
 # The programs are all declared here, so that they lie side by side in the build folder.
 proto_headers = [control_proto[1], keeper_proto[1], overlay_proto[1], profile_proto[1]]
 
+# Static where the archives are there: each start then saves the loader's time twice, and init
+# needs nothing that a profile could hide. The sanitizers cannot be static.
+cc = meson.get_compiler('c')
+archives = ['-lcap-ng', '-lprotobuf-c', '-lseccomp', '-lyaml']
+# libcap-ng needs these only to change user, which remand never does. They would bring in NSS.
+foreach name : ['getpwuid', 'initgroups']
+  archives += '-Wl,--wrap=@0@,--defsym=__wrap_@0@=abort'.format(name)
+endforeach
+is_static = get_option('b_sanitize') == 'none' and cc.links(
+  'int main(void) { return 0; }',
+  args: ['-fPIE', '-static-pie'] + archives,
+  name: 'static launcher',
+)
+quick_start = {
+  'c_args': '-fPIE',
+  'dependencies': is_static ? protobuf_c_headers : launcher_libraries,
+  'link_args': is_static ? ['-static-pie'] + archives : ['-pie'],
+  'override_options': ['b_pie=false'],
+  'install': true,
+}
+
 remand = executable(
   'remand',
   launcher_sources,
   proto_headers,
   link_with: [command_line, jail, keeper_client],
-  dependencies: protobuf_c,
-  install: true,
+  kwargs: quick_start,
 )
 
-helper = {'install': true, 'install_dir': helper_dir}
-
-# Static, so that it starts fast and whatever a profile hides. The sanitizers cannot be.
-init_is_static = get_option('b_sanitize') == 'none'
 executable(
   'remand-init',
   init_sources,
   link_with: base,
-  dependencies: dependency('libprotobuf-c', static: init_is_static),
-  link_args: init_is_static ? ['-static-pie'] : [],
-  pie: not init_is_static,
-  c_args: '-fPIE',
-  override_options: ['b_pie=false'],
-  kwargs: helper,
+  install_dir: helper_dir,
+  kwargs: quick_start,
 )
 
 executable(
@@ -88,17 +106,20 @@ executable(
   keeper_sources,
   proto_headers,
   link_with: [keeper_client, overlay],
-  dependencies: protobuf_c,
-  kwargs: helper,
+  install_dir: helper_dir,
+  kwargs: quick_start,
 )
+
+helper = {'install': true, 'install_dir': helper_dir}
 
 executable(
   'remand-review',
   review_sources,
+  base_proto[1],
   json_sources,
   proto_headers,
   link_with: [command_line, keeper_client, landlock, jail],
-  dependencies: [dependency('libgit2'), dependency('libsodium'), jansson, protobuf_c],
+  dependencies: [dependency('libgit2'), dependency('libsodium'), jansson, launcher_libraries],
   kwargs: helper,
 )
 
@@ -108,7 +129,7 @@ executable(
   json_sources,
   proto_headers,
   link_with: [command_line, jail],
-  dependencies: [dependency('mount'), jansson, protobuf_c],
+  dependencies: [dependency('mount'), jansson, launcher_libraries],
   kwargs: helper,
 )
 

@@ -84,7 +84,11 @@ int make_folders(int dir_fd, const char *path, struct error *err)
 
 	if (parent_fd < 0)
 		return -1;
-	if (mkdirat(parent_fd, path_name(path), 0700) < 0 && errno != EEXIST)
+
+	/* The caller's umask may take away even the owner's rights. */
+	if (mkdirat(parent_fd, path_name(path), 0700) < 0
+		    ? errno != EEXIST
+		    : fchmodat(parent_fd, path_name(path), 0700, 0) < 0)
 		return error_set(err, errno, "make %s", path);
 	fd = openat(parent_fd, path_name(path), flags);
 	return fd < 0 ? error_set(err, errno, "open %s", path) : fd;
@@ -207,8 +211,9 @@ static int remove_entry(int top_fd, int dir_fd, const char *name, int depth)
 
 	AUTO_FD int fd = open_without_links(dir_fd, name, O_PATH | O_DIRECTORY);
 
+	/* Another process may be removing the same tree. */
 	if (fd < 0 || chmod(path_of_fd(fd).text, 0700) < 0)
-		return -1;
+		return errno == ENOENT ? 0 : -1;
 	if (depth == REMOVE_DEPTH)
 		return move_up(top_fd, dir_fd, name);
 
@@ -216,7 +221,7 @@ static int remove_entry(int top_fd, int dir_fd, const char *name, int depth)
 		AUTO(strings_free) struct strings names = { 0 };
 
 		if ((errno != ENOTEMPTY && errno != EEXIST) || list_folder(fd, &names) < 0)
-			return -1;
+			return errno == ENOENT ? 0 : -1;
 		LIST_FOR_EACH (child, &names)
 			if (remove_entry(depth ? top_fd : fd, fd, *child, depth + 1) < 0)
 				return -1;

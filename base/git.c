@@ -2,15 +2,13 @@
 
 #include <unistd.h>
 
-#include "base/process.h"
-
 /* In workspace direct a jail may have written the repository's configuration. */
 static const char *const inert_options[] = {
 	"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null",
 };
 
 static const char *const fixed_environment[] = {
-	"PATH=" SYSTEM_PATH,
+	("PATH=" SYSTEM_PATH),
 	"LC_ALL=C",
 	/* A partial clone would fetch a missing object, with a program of the repository's choice.
 	 */
@@ -26,8 +24,8 @@ bool git_is_installed(void)
 	return program_find("git", SYSTEM_PATH) != NULL;
 }
 
-int git_ask(const char *folder, const struct strings *arguments, const struct bytes *input,
-	    struct bytes *output, struct error *err)
+struct capture git_command(const char *folder, const struct strings *arguments,
+			   const struct strings *variables)
 {
 	struct strings argv = { 0 }, environment = { 0 };
 
@@ -40,6 +38,9 @@ int git_ask(const char *folder, const struct strings *arguments, const struct by
 		POOL_ADD(&argv, *argument);
 	POOL_ADD(&argv, NULL);
 
+	/* Of two entries for one name, the first counts. */
+	LIST_FOR_EACH (variable, variables)
+		POOL_ADD(&environment, *variable);
 	ARRAY_FOR_EACH (entry, fixed_environment)
 		POOL_ADD(&environment, *entry);
 	for (char **entry = environ; *entry; entry++)
@@ -48,7 +49,16 @@ int git_ask(const char *folder, const struct strings *arguments, const struct by
 				POOL_ADD(&environment, *entry);
 	POOL_ADD(&environment, NULL);
 
-	return process_capture(argv.items, (char *const *)environment.items, input, output, err);
+	return (struct capture){ argv.items, (char *const *)environment.items };
+}
+
+int git_ask(const char *folder, const struct strings *arguments, const struct bytes *input,
+	    struct bytes *output, struct error *err)
+{
+	struct capture capture = git_command(folder, arguments, &(struct strings){ 0 });
+
+	capture.input = input;
+	return process_run(&capture, output, err);
 }
 
 const char *git_next_field(const struct bytes *output, size_t *offset)

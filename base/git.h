@@ -2,13 +2,17 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/files.h"
+#include "base/process.h"
 
 /* git's status when it gives up, as it does outside a repository. */
 #define GIT_FATAL 128
 
 /* Whether there is a git to ask. */
 bool git_is_installed(void);
+
+/* How to run git in `folder`, with more `variables` in its environment; in the pool. */
+struct capture git_command(const char *folder, const struct strings *arguments,
+			   const struct strings *variables);
 
 /* Runs git in `folder`, as process_capture does. */
 int git_ask(const char *folder, const struct strings *arguments, const struct bytes *input,

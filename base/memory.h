@@ -43,6 +43,9 @@ struct strings {
 /* A view of an array of strings as a list. */
 #define STRINGS_OF(array) ((struct strings){ (const char **)(array), ARRAY_LENGTH(array) })
 
+/* The same for strings written in place. */
+#define WORDS(...) STRINGS_OF(((const char *[]){ __VA_ARGS__ }))
+
 static inline bool streq(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;

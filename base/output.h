@@ -11,6 +11,7 @@
 #define RED "31"
 #define GREEN "32"
 #define YELLOW "33"
+#define BLUE "34"
 #define MAGENTA "35"
 #define CYAN "36"
 #define PLAIN NULL

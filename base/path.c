@@ -3,8 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
-
-#include "base/memory.h"
+#include <stdlib.h>
 
 const char *path_below(const char *path, const char *folder)
 {
@@ -78,6 +77,30 @@ int path_compare(const char *a, const char *b)
 		b++;
 	}
 	return rank(*a) - rank(*b);
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+	return path_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
+void paths_sort(struct strings *paths)
+{
+	if (paths->count)
+		qsort(paths->items, paths->count, sizeof(*paths->items), compare_paths);
+}
+
+static int compare_with_folder(const void *path, const void *item)
+{
+	const char *folder = *(const char *const *)item;
+
+	return path_is_within(path, folder) ? 0 : path_compare(path, folder);
+}
+
+bool paths_hold(const struct strings *folders, const char *path)
+{
+	return folders->count && bsearch(path, folders->items, folders->count,
+					 sizeof(*folders->items), compare_with_folder);
 }
 
 bool name_is_plain(const char *name)

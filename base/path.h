@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/memory.h"
+
 /* What follows `folder` and its slash in `path`: "" for the folder itself, NULL if outside. */
 const char *path_below(const char *path, const char *folder);
 
@@ -23,6 +25,11 @@ bool path_has_component(const char *path, const char *name);
 
 /* Orders a folder straight before all that it holds, which strcmp does not. */
 int path_compare(const char *a, const char *b);
+
+/* These two keep to that order. */
+void paths_sort(struct strings *paths);
+/* Whether `path` is within one of `folders`, of which none is within another. */
+bool paths_hold(const struct strings *folders, const char *path);
 
 /* Whether a user's name for a draft or a profile can serve as a file name. */
 bool name_is_plain(const char *name);

@@ -35,7 +35,7 @@ const char *helper_find(const char *name, struct error *err)
 	if (access(path, X_OK) == 0)
 		return path;
 	error_fill(err, errno, "find the helper %s", path);
-	error_append(err, "install remand again");
+	error_append(err, "install remand again; inside a jail, it cannot run");
 	return NULL;
 }
 
@@ -113,21 +113,46 @@ static int read_from_start(int fd, struct bytes *content)
 	return lseek(fd, 0, SEEK_SET) < 0 ? -1 : read_all(fd, CAPTURE_LIMIT, content);
 }
 
-int process_capture(const char *const *argv, char *const *environment, const struct bytes *input,
-		    struct bytes *output, struct error *err)
+static pid_t spawn_confined(const struct capture *capture, const struct spawn *spawn,
+			    struct error *err)
+{
+	pid_t pid = fork();
+
+	if (pid != 0)
+		return pid < 0 ? error_set(err, errno, "start %s", spawn->argv[0]) : pid;
+	if (capture->confine(capture->context, err) == 0 && (pid = process_spawn(spawn, err)) > 0)
+		_exit(process_wait(pid));
+	write_all(spawn->fds[STDERR_FILENO], err->text, strlen(err->text));
+	_exit(STATUS_REMAND_FAILED);
+}
+
+/* Warnings come first and hints last, so the first line that is neither says most. */
+static const char *main_complaint(const char *text)
+{
+	for (const char *next;
+	     starts_with(text, "warning: ") && (next = strchr(text, '\n')) && next[1];)
+		text = next + 1;
+	return text;
+}
+
+int process_run(const struct capture *capture, struct bytes *output, struct error *err)
 {
 	/* Files, not pipes, so that neither side can block the other. */
 	AUTO_FD int in = memfd_create("stdin", MFD_CLOEXEC);
 	AUTO_FD int out = memfd_create("stdout", MFD_CLOEXEC);
 	AUTO_FD int errors = memfd_create("stderr", MFD_CLOEXEC);
 	AUTO(bytes_free) struct bytes complaint = { 0 };
+	const struct bytes *input = capture->input;
+	const char *program = capture->argv[0];
 
 	if (in < 0 || out < 0 || errors < 0 ||
 	    (input && write_all(in, input->data, input->size) < 0) || lseek(in, 0, SEEK_SET) < 0)
-		return error_set(err, errno, "prepare to run %s", argv[0]);
+		return error_set(err, errno, "prepare to run %s", program);
 
-	struct spawn spawn = { argv, environment, (int[]){ in, out, errors }, 3, false };
-	pid_t pid = process_spawn(&spawn, err);
+	int fds[] = { capture->input_fd ?: in, capture->output_fd ?: out, errors };
+	struct spawn spawn = { capture->argv, capture->environment, fds, 3, false };
+	pid_t pid = capture->confine ? spawn_confined(capture, &spawn, err)
+				     : process_spawn(&spawn, err);
 
 	if (pid < 0)
 		return -1;
@@ -135,12 +160,21 @@ int process_capture(const char *const *argv, char *const *environment, const str
 	int status = process_wait(pid);
 
 	if (read_from_start(errors, &complaint) < 0 || read_from_start(out, output) < 0)
-		return error_set(err, errno, "read the output of %s", argv[0]);
-	if (status != 0 && complaint.size)
-		error_fill(err, 0, "%.*s", (int)strcspn(complaint.data, "\n"), complaint.data);
+		return error_set(err, errno, "read the output of %s", program);
+
+	const char *text = main_complaint(complaint.data);
+
+	if (status != 0 && *text)
+		error_fill(err, 0, "%.*s", (int)strcspn(text, "\n"), text);
 	else if (status != 0)
-		error_fill(err, 0, "%s ended with status %d", argv[0], status);
+		error_fill(err, 0, "%s ended with status %d", program, status);
 	return status;
+}
+
+int process_capture(const char *const *argv, char *const *environment, const struct bytes *input,
+		    struct bytes *output, struct error *err)
+{
+	return process_run(&(struct capture){ argv, environment, input }, output, err);
 }
 
 int pidfd_for(pid_t pid)

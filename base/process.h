@@ -36,6 +36,19 @@ int process_wait(pid_t pid);
 int process_capture(const char *const *argv, char *const *environment, const struct bytes *input,
 		    struct bytes *output, struct error *err);
 
+struct capture {
+	const char *const *argv;
+	char *const *environment;
+	const struct bytes *input;
+	int input_fd, output_fd; /* in the place of the bytes, unless 0 */
+	/* May be NULL. Runs in a process of its own, whose walls the program inherits. */
+	int (*confine)(const void *context, struct error *err);
+	const void *context;
+};
+
+/* process_capture, with more to choose. */
+int process_run(const struct capture *capture, struct bytes *output, struct error *err);
+
 int pidfd_for(pid_t pid);
 int pidfd_kill(int pidfd);
 

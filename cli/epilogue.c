@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "base/quote.h"
 #include "base/status.h"
 #include "overlay/draft.h"
@@ -167,6 +168,28 @@ void epilogue_held_changes(const struct invocation *invocation, const struct pla
 	       reply->held == 1 ? count : pool_printf("%s, %s among them", count, program), options,
 	       program, options, program,
 	       reply->held == 1 ? "" : pool_printf("; to see all: remand status%s", options));
+}
+
+bool epilogue_may_ask(const struct invocation *invocation)
+{
+	return invocation->verb->id == VERB_RUN && !invocation->quiet && isatty(STDOUT_FILENO) &&
+	       tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+void epilogue_offer_review(const struct plan *plan)
+{
+	struct error err;
+	const char *helper = helper_find("remand-review", &err);
+	const char *argv[] = { helper,    "offer",     "review", "--project", plan->project.path,
+			       "--draft", plan->draft, NULL };
+	struct spawn spawn = { argv, NULL, (int[]){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO },
+			       3 };
+	pid_t reviewer = helper ? process_spawn(&spawn, &err) : -1;
+
+	if (reviewer < 0)
+		report("%s", err.text);
+	else
+		process_wait(reviewer);
 }
 
 static bool leads_to_mount(const struct plan *plan, const char *name)

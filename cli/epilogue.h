@@ -12,6 +12,11 @@ void epilogue_out_of_memory(const struct plan *plan);
 void epilogue_held_changes(const struct invocation *invocation, const struct plan *plan,
 			   const KeeperReply *reply);
 
+/* Whether this is a run that a person is watching. */
+bool epilogue_may_ask(const struct invocation *invocation);
+/* Sums up the draft, if it holds anything, and offers to review it. */
+void epilogue_offer_review(const struct plan *plan);
+
 /* The names in the private home, dot-files and mount points aside; in the pool. */
 struct strings epilogue_list_home(const struct plan *plan);
 void epilogue_new_in_home(const struct plan *plan, const struct strings *before);

@@ -93,6 +93,9 @@ static void add_files(const struct plan *plan, struct rows *rows)
 			POOL_ADD(rows, describe_mount(plan, mount));
 	LIST_FOR_EACH (hidden, &plan->hidden)
 		POOL_ADD(rows, describe_hidden(hidden));
+	TEXTS_FOR_EACH (pattern, plan->layers.profile->files->sensitive)
+		add_row(rows, "files", "sensitive", (*pattern)->text,
+			"a change needs its own approval", (*pattern)->origin);
 }
 
 /* A value that was passed in may be a secret, and this output gets pasted into bug reports. */

@@ -65,8 +65,10 @@ static int join_keeper(struct launch *launch, struct error *err)
 	if (plan->workspace != WORKSPACE__MODE__review)
 		return 0;
 
-	int joined = keeper_join(draft_path(plan->project.state, plan->draft), plan->project.path,
-				 &plan->hidden_in_project, &launch->membership, &reply, err);
+	struct joining joining = { draft_path(plan->project.state, plan->draft), plan->project.path,
+				   plan->hidden_in_project,
+				   texts_as_strings(plan->layers.profile->files->sensitive) };
+	int joined = keeper_join(&joining, &launch->membership, &reply, err);
 
 	if (reply && reply->notice)
 		report("%s", reply->notice);
@@ -109,7 +111,7 @@ static int run_jail(struct launch *launch, struct error *err)
 }
 
 /* Until the keeper has recorded the bases, a host edit would count as a conflict. */
-static void leave_keeper(const struct launch *launch)
+static void leave_keeper(struct launch *launch)
 {
 	AUTO(message_free) KeeperReply *reply = NULL;
 	struct error err;
@@ -118,6 +120,8 @@ static void leave_keeper(const struct launch *launch)
 		return;
 	if (keeper_leave(&launch->membership, &reply, &err) < 0)
 		report("%s; what the jail wrote is still in the draft", err.text);
+	else if (epilogue_may_ask(launch->invocation))
+		epilogue_offer_review(&launch->plan);
 	else if (reply->held && !launch->invocation->quiet)
 		epilogue_held_changes(launch->invocation, &launch->plan, reply);
 }

@@ -6,7 +6,7 @@ command_line = static_library(
   'verbs.c',
   include_directories: root,
   link_with: [overlay, profiles],
-  dependencies: protobuf_c,
+  dependencies: protobuf_c_headers,
 )
 
 launcher_sources = files('epilogue.c', 'help.c', 'launch.c', 'main.c')

@@ -40,25 +40,29 @@ const struct cli_option cli_options[] = {
 	  FIELD(SETS_SWITCH, sensitive) },
 	{ "ignored", 0, NULL, VERB_APPLY, "also what git ignores", FIELD(SETS_SWITCH, ignored) },
 	{ "ignored", 0, NULL, VERB_DISCARD, "only what git ignores", FIELD(SETS_SWITCH, ignored) },
+	{ "merge", 0, NULL, VERB_APPLY, "in a conflict, keep what both sides did",
+	  FIELD(SETS_SWITCH, merge) },
 	{ "overwrite", 0, NULL, VERB_APPLY, "in a conflict, replace the host's version",
 	  FIELD(SETS_SWITCH, overwrite) },
 	{ "expect", 0, "DIGEST", VERB_APPLY, "refuse unless status --json still gives this digest",
 	  FIELD(SETS_TEXT, expect) },
 	{ "dry-run", 0, NULL, VERB_APPLY, "say what would happen, and change nothing",
 	  FIELD(SETS_SWITCH, dry_run) },
-	{ "json", 0, NULL, VERB_STATUS | VERB_EXPLAIN | VERB_PROFILES | VERB_DOCTOR, "print JSON",
-	  FIELD(SETS_SWITCH, json) },
-	{ "project", 0, "DIR", VERBS_THAT_PLAN | VERBS_THAT_REVIEW | VERB_TRUST | VERB_DOCTOR,
+	{ "undo", 0, NULL, VERB_GC, "also what undo needs, however recent",
+	  FIELD(SETS_SWITCH, undo) },
+	{ "json", 0, NULL, VERB_STATUS | VERB_DRAFTS | VERB_EXPLAIN | VERB_PROFILES | VERB_DOCTOR,
+	  "print JSON", FIELD(SETS_SWITCH, json) },
+	{ "project", 0, "DIR", VERBS_THAT_PLAN | VERBS_ON_DRAFTS | VERB_TRUST | VERB_DOCTOR,
 	  "the project, if not the one you are in", FIELD(SETS_TEXT, request.project) },
-	{ "draft", 'd', "NAME", VERBS_THAT_PLAN | VERBS_THAT_REVIEW,
-	  "the draft, if not \"default\"", FIELD(SETS_TEXT, request.draft) },
+	{ "draft", 'd', "NAME", VERBS_THAT_PLAN | VERBS_ON_DRAFTS, "the draft, if not \"default\"",
+	  FIELD(SETS_TEXT, request.draft) },
 	{ "help", 'h', NULL, UINT_MAX, "print this", FIELD(SETS_SWITCH, help) },
 	{ 0 },
 };
 
 static const char *const unsupported[] = { "--allow",     "--device", "--host-port", "--internet",
-					   "--keep-home", "--lan",    "--merge",     "--nesting",
-					   "--publish",   "--put",    "--report" };
+					   "--keep-home", "--lan",    "--nesting",   "--publish",
+					   "--put",       "--report" };
 
 struct getopt_tables {
 	struct option words[ARRAY_LENGTH(cli_options)];
@@ -172,13 +176,15 @@ int invocation_parse(int argc, char **argv, struct invocation *invocation, struc
 	struct request *request = &invocation->request;
 	const struct verb *verb = verb_find(argc > 1 ? argv[1] : "", err);
 
-	*invocation = (struct invocation){ verb, { .draft = DEFAULT_DRAFT } };
+	*invocation = (struct invocation){ verb };
 	request->flags = schema_new(&profile__descriptor);
 	if (!verb || parse_options(argc - 1, argv + 1, invocation, err) < 0)
 		return -1;
 	if (request->command.count > (size_t)verb->most_operands && !invocation->help)
 		return error_set(err, 0, "\"%s\" is one argument too many; see remand %s --help",
 				 request->command.items[verb->most_operands], verb->name);
+	invocation->names_draft = request->draft != NULL;
+	request->draft = request->draft ?: DEFAULT_DRAFT;
 	request->profile_by_command = verb->id != VERB_EXEC;
 	return draft_check_name(request->draft, err);
 }

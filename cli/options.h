@@ -8,7 +8,9 @@ struct invocation {
 	const struct verb *verb;
 	struct request request; /* its `command` holds the operands, whatever the verb */
 	const char *why, *expect;
-	bool help, quiet, json, stat, exit_code, sensitive, ignored, overwrite, dry_run;
+	bool help, quiet, json, stat, exit_code, sensitive, ignored, merge, overwrite, dry_run,
+		undo;
+	bool names_draft;
 };
 
 enum option_effect {

@@ -7,6 +7,8 @@
 #include "cli/options.h"
 #include "review/apply.h"
 #include "review/diff.h"
+#include "review/drafts.h"
+#include "review/interactive.h"
 #include "review/pager.h"
 #include "review/status.h"
 
@@ -17,8 +19,7 @@ static int show(const struct invocation *invocation, struct review *review,
 		return -1;
 
 	/* A reader may be slow, and jails cannot start or end while the lock is held. */
-	if (review->exists)
-		draft_unlock(&review->draft);
+	review_unlock(review);
 	if (invocation->verb->id == VERB_DIFF) {
 		int differs = diff_print(review, scope, invocation->stat, err);
 
@@ -30,44 +31,86 @@ static int show(const struct invocation *invocation, struct review *review,
 	return STATUS_DONE;
 }
 
-static int dispatch(const struct invocation *invocation, struct review *review, struct error *err)
+static int act(const struct invocation *invocation, struct review *review, struct error *err)
 {
-	const struct request *request = &invocation->request;
 	const struct apply_options options = { invocation->sensitive, invocation->ignored,
-					       invocation->overwrite, invocation->dry_run,
-					       invocation->expect };
+					       invocation->merge,     invocation->overwrite,
+					       invocation->dry_run,   invocation->expect };
 	enum verb_id verb = invocation->verb->id;
-	bool changes = verb == VERB_DISCARD || (verb == VERB_APPLY && !invocation->dry_run);
+	bool only_reads = verb == VERB_STATUS || verb == VERB_DIFF || invocation->dry_run;
 	struct scope scope;
 
-	if (!(verb & VERBS_THAT_REVIEW))
-		return error_set(err, 0, "this helper is started by remand");
-	if (review_find(review, request->project, request->draft, err) < 0 ||
-	    review_open(review, changes ? CHANGES_DRAFT : ONLY_READS, err) < 0 ||
-	    scope_read(review, &request->command, &scope, err) < 0)
+	if (review_lock(review, only_reads ? ONLY_READS : CHANGES_DRAFT, err) < 0 ||
+	    scope_read(review, &invocation->request.command, &scope, err) < 0)
 		return -1;
 	if (verb == VERB_APPLY)
 		return review_apply(review, &scope, &options, err);
 	if (verb == VERB_DISCARD)
 		return review_discard(review, &scope, invocation->ignored, err);
-	return show(invocation, review, &scope, err);
+	return verb == VERB_UNDO ? review_undo(review, err) : show(invocation, review, &scope, err);
+}
+
+/* The draft has the patterns that its jails had. These are the ones that were added since. */
+static void read_sensitive_patterns(const struct request *request, struct review *review)
+{
+	struct layers layers;
+	struct error err;
+
+	if (layers_combine(&(struct request){ .flags = request->flags }, &review->places,
+			   &review->project, &layers, &err) < 0)
+		report("files.sensitive is taken as the jails had it: %s", err.text);
+	else
+		review->sensitive_patterns = texts_as_strings(layers.profile->files->sensitive);
+}
+
+static int dispatch(const struct invocation *invocation, bool is_offer, struct error *err)
+{
+	static struct review review;
+	const struct request *request = &invocation->request;
+	const struct draft_filter filter = { request->project,
+					     invocation->names_draft ? request->draft : NULL };
+	enum verb_id verb = invocation->verb->id;
+
+	if (verb == VERB_DRAFTS)
+		return drafts_list(&filter, invocation->json, err);
+	if (verb == VERB_GC)
+		return drafts_collect(&filter, invocation->undo, err);
+	if (!(verb & VERBS_ON_DRAFTS))
+		return error_set(err, 0, "this helper is started by remand");
+	if (review_find(&review, request->project, request->draft, err) < 0 ||
+	    review_open(&review, err) < 0)
+		return -1;
+
+	if (review.exists)
+		read_sensitive_patterns(request, &review);
+
+	int status = verb == VERB_REVIEW ? review_interactively(&review, is_offer, err)
+					 : act(invocation, &review, err);
+
+	review_unlock(&review);
+	return status;
 }
 
 int main(int argc, char **argv)
 {
-	static struct review review;
 	struct invocation invocation;
 	struct error err;
 
-	/* So that a size limit is an error that rolls back, and not the end of the process. */
+	/* A size limit must be an error that rolls back. SIGIO would tell of a lease that is over.
+	 */
 	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGIO, SIG_IGN);
 	if (sodium_init() < 0)
 		return output_finish(error_set(&err, 0, "start libsodium"), &err);
-	if (invocation_parse(argc, argv, &invocation, &err) < 0)
+
+	/* At the end of a run, the launcher puts this word before the verb. */
+	bool is_offer = argc > 1 && streq(argv[1], "offer");
+
+	if (invocation_parse(argc - is_offer, argv + is_offer, &invocation, &err) < 0)
 		return output_finish(-1, &err);
 
 	pid_t pager = invocation.verb->id == VERB_DIFF ? pager_start() : -1;
-	int status = dispatch(&invocation, &review, &err);
+	int status = dispatch(&invocation, is_offer, &err);
 
 	pager_finish(pager);
 	return output_finish(status, &err);

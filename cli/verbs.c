@@ -14,8 +14,13 @@ const struct verb verbs[] = {
 	{ "exec", VERB_EXEC, NULL, "[--] CMD...", INT_MAX, "Run one command in a jail" },
 	{ "status", VERB_STATUS, REVIEW, "", 0, "List the changes that the draft holds" },
 	{ "diff", VERB_DIFF, REVIEW, "[PATH...]", INT_MAX, "Show them as a patch" },
+	{ "review", VERB_REVIEW, REVIEW, "", 0, "Go through them, by file or by hunk" },
 	{ "apply", VERB_APPLY, REVIEW, "[PATH...]", INT_MAX, "Write them into the project" },
 	{ "discard", VERB_DISCARD, REVIEW, "[PATH...]", INT_MAX, "Drop them" },
+	{ "undo", VERB_UNDO, REVIEW, "", 0, "Reverse the last apply or discard" },
+	{ "drafts", VERB_DRAFTS, REVIEW, "", 0,
+	  "List the drafts of all projects, with their size" },
+	{ "gc", VERB_GC, REVIEW, "", 0, "Free what is no longer needed; never held work" },
 	{ "explain", VERB_EXPLAIN, INSPECT, "[--] [CMD...]", INT_MAX,
 	  "Say what a jail could do, and which line grants it" },
 	{ "profiles", VERB_PROFILES, INSPECT, "[NAME]", 1, "List the profiles, or print one" },
@@ -25,9 +30,8 @@ const struct verb verbs[] = {
 	{ 0 },
 };
 
-static const char *const unsupported[] = { "allow",  "attach", "deny", "drafts", "gc",
-					   "hook",   "init",   "log",  "mcp",    "ps",
-					   "review", "stop",   "undo" };
+static const char *const unsupported[] = { "allow", "attach", "deny", "hook", "init",
+					   "log",   "mcp",    "ps",   "stop" };
 
 const struct verb *verb_find(const char *name, struct error *err)
 {

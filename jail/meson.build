@@ -6,7 +6,7 @@ filter_compiler = static_library(
   'syscall_names.c',
   include_directories: root,
   link_with: base,
-  dependencies: seccomp,
+  dependencies: seccomp_headers,
 )
 
 stock_filters = custom_target(
@@ -16,6 +16,7 @@ stock_filters = custom_target(
     'filter_generate.c',
     include_directories: root,
     link_with: filter_compiler,
+    dependencies: seccomp,
   ),
   capture: true,
 )
@@ -36,7 +37,7 @@ jail = static_library(
   'terminal.c',
   include_directories: root,
   link_with: [cgroups, filter_compiler, landlock, profiles],
-  dependencies: [cap_ng, protobuf_c],
+  dependencies: [cap_ng_headers, protobuf_c_headers],
 )
 
 init_sources = [files('init.c'), control_proto]

@@ -10,6 +10,7 @@
 #include "base/cleanup.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "base/record.h"
 
 #define KEEPER_SOCKET "socket"
 #define RETRY_US 1000
@@ -42,26 +43,39 @@ static int open_socket(int folder_fd, int (*attach)(int, const struct sockaddr *
 		       : fd_take(&fd);
 }
 
+/* 1 with the lock, 0 if it is another's. gc may have removed the draft while we waited. */
+static int try_lock(const char *draft, struct contact *contact, struct error *err)
+{
+	AUTO_FREE char *path = path_join(draft, "mounted");
+	struct stat locked, present;
+
+	contact->lock_fd =
+		openat(contact->folder_fd, "mounted", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (contact->lock_fd < 0 || flock(contact->lock_fd, LOCK_EX | LOCK_NB) < 0)
+		return errno == EWOULDBLOCK || errno == ENOENT
+			       ? 0
+			       : error_set(err, errno, "lock %s", draft);
+	return fstat(contact->lock_fd, &locked) == 0 && stat(path, &present) == 0 &&
+	       same_inode(&locked, &present);
+}
+
 static int make_contact(const char *draft, struct contact *contact, struct error *err)
 {
-	int64_t complain_at = monotonic_ms() + PATIENCE_MS;
-
-	*contact = (struct contact){ make_folders(AT_FDCWD, draft, err), -1, -1 };
-	if (contact->folder_fd < 0)
-		return -1;
-	for (;; usleep(RETRY_US)) {
+	for (int64_t complain_at = monotonic_ms() + PATIENCE_MS;; usleep(RETRY_US)) {
+		*contact = (struct contact){ make_folders(AT_FDCWD, draft, err), -1, -1 };
+		if (contact->folder_fd < 0)
+			return -1;
 		contact->socket_fd = open_socket(contact->folder_fd, connect);
 		if (contact->socket_fd >= 0)
 			return 0;
 		if (errno != ENOENT && errno != ECONNREFUSED)
 			return error_set(err, errno, "reach the keeper of %s", draft);
-		contact->lock_fd =
-			openat(contact->folder_fd, "mounted", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-		if (contact->lock_fd >= 0 && flock(contact->lock_fd, LOCK_EX | LOCK_NB) == 0)
-			return 0;
-		if (errno != EWOULDBLOCK)
-			return error_set(err, errno, "lock %s", draft);
-		fd_close(&contact->lock_fd);
+
+		int locked = try_lock(draft, contact, err);
+
+		if (locked)
+			return locked < 0 ? -1 : 0;
+		contact_close(contact);
 		if (monotonic_ms() > complain_at && isatty(STDERR_FILENO)) {
 			report("waiting for another remand to finish with this draft");
 			complain_at = INT64_MAX;
@@ -107,16 +121,19 @@ static KeeperReply *ask(int socket_fd, const KeeperRequest *request, struct chan
 	return channel_receive(socket_fd, &keeper_reply__descriptor, fds);
 }
 
-int keeper_join(const char *draft, const char *project, const struct strings *hidden,
-		struct membership *membership, KeeperReply **reply, struct error *err)
+int keeper_join(const struct joining *joining, struct membership *membership, KeeperReply **reply,
+		struct error *err)
 {
+	const char *draft = joining->draft, *project = joining->project;
 	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__JOIN);
 	struct stat status;
 
 	if (stat(project, &status) < 0)
 		return error_set(err, errno, "look at %s", project);
-	request.hidden = (char **)hidden->items;
-	request.n_hidden = hidden->count;
+	request.hidden = (char **)joining->hidden.items;
+	request.n_hidden = joining->hidden.count;
+	request.sensitive = (char **)joining->sensitive.items;
+	request.n_sensitive = joining->sensitive.count;
 	request.has_project_inode = true;
 	request.project_inode = status.st_ino;
 
@@ -154,14 +171,27 @@ int keeper_announce(struct membership *membership, int init_pidfd, struct error 
 	return 0;
 }
 
-int keeper_leave(const struct membership *membership, KeeperReply **reply, struct error *err)
+int keeper_leave(struct membership *membership, KeeperReply **reply, struct error *err)
 {
 	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__LEAVE);
 
 	*reply = ask(membership->socket_fd, &request, NULL);
+	fd_close(&membership->lock_fd);
+	fd_close(&membership->socket_fd);
 	if (!*reply)
 		return error_set(err, errno, "reach the draft's keeper");
 	return (*reply)->error ? error_set(err, 0, "%s", (*reply)->error) : 0;
+}
+
+bool keeper_survey(const char *draft)
+{
+	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__SURVEY);
+	AUTO_FD int folder_fd = open_folder(AT_FDCWD, draft);
+	AUTO_FD int socket_fd = open_socket(folder_fd, connect);
+	AUTO(message_free)
+	KeeperReply *reply = socket_fd < 0 ? NULL : ask(socket_fd, &request, NULL);
+
+	return reply && reply->jails_run;
 }
 
 int keeper_retire(const char *draft, int *lock_fd, struct error *err)
@@ -177,11 +207,9 @@ int keeper_retire(const char *draft, int *lock_fd, struct error *err)
 		if (*lock_fd >= 0)
 			return 0;
 
-		KeeperReply *busy = ask(contact.socket_fd, &request, NULL);
+		AUTO(message_free) KeeperReply *busy = ask(contact.socket_fd, &request, NULL);
 
-		if (busy) {
-			keeper_reply__free_unpacked(busy, NULL);
+		if (busy)
 			return 0;
-		}
 	}
 }

@@ -20,15 +20,25 @@ struct membership {
 	int lock_fd; /* so that no second keeper mounts the draft while this jail has it */
 };
 
+/* What a jail needs of its draft. The paths and patterns are relative to the project. */
+struct joining {
+	const char *draft, *project;
+	struct strings hidden, sensitive;
+};
+
 /* The functions that take `reply` leave there what the keeper said, which the caller frees. */
 
-/* Starts a keeper if there is none. `hidden` is relative to the project. */
-int keeper_join(const char *draft, const char *project, const struct strings *hidden,
-		struct membership *membership, KeeperReply **reply, struct error *err);
+/* Starts a keeper if there is none. */
+int keeper_join(const struct joining *joining, struct membership *membership, KeeperReply **reply,
+		struct error *err);
 /* From here on the keeper counts the jail as running until its init is gone, whatever befalls us.
  */
 int keeper_announce(struct membership *membership, int init_pidfd, struct error *err);
-int keeper_leave(const struct membership *membership, KeeperReply **reply, struct error *err);
+/* Ends the membership, whatever it returns. */
+int keeper_leave(struct membership *membership, KeeperReply **reply, struct error *err);
+
+/* Has the keeper, if there is one, record the bases that it can. Returns whether a jail runs. */
+bool keeper_survey(const char *draft);
 
 /*
  * Sends an idle keeper away. `*lock_fd` then keeps the draft unmounted until it is closed. It is -1

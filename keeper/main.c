@@ -104,6 +104,17 @@ static void serve_leave(struct keeper *keeper, struct client *client)
 	channel_send(client->socket_fd, &reply.base, NULL);
 }
 
+/* The client surveys too, and will report what fails. But only we know which folders moved. */
+static void serve_survey(struct keeper *keeper, const struct client *client)
+{
+	KeeperReply reply = KEEPER_REPLY__INIT;
+
+	reply.has_jails_run = reply.jails_run = any_runs(keeper);
+	if (reply.jails_run)
+		workspace_catch_up(&keeper->workspace, &(struct error){ 0 });
+	channel_send(client->socket_fd, &reply.base, NULL);
+}
+
 /* A jail whose launcher was killed is dying, and whoever comes next should not find it running. */
 static void hang_up(struct keeper *keeper, struct client *client)
 {
@@ -120,7 +131,6 @@ static void serve(struct keeper *keeper, struct client *client)
 	AUTO(message_free)
 	KeeperRequest *request =
 		channel_receive(client->socket_fd, &keeper_request__descriptor, &fds);
-	KeeperReply busy = KEEPER_REPLY__INIT;
 
 	if (!request)
 		hang_up(keeper, client);
@@ -130,10 +140,10 @@ static void serve(struct keeper *keeper, struct client *client)
 		fd_replace(&client->init_fd, fds.items[--fds.count]);
 	else if (request->kind == KEEPER_REQUEST__KIND__LEAVE)
 		serve_leave(keeper, client);
-	else if (request->kind == KEEPER_REQUEST__KIND__RETIRE && any_runs(keeper))
-		channel_send(client->socket_fd, &busy.base, NULL);
-	else if (request->kind == KEEPER_REQUEST__KIND__RETIRE)
+	else if (request->kind == KEEPER_REQUEST__KIND__RETIRE && !any_runs(keeper))
 		retire(keeper);
+	else
+		serve_survey(keeper, client);
 }
 
 static void forget_finished(struct keeper *keeper)
@@ -162,6 +172,10 @@ static int keep_time(struct keeper *keeper)
 		if (next <= now || workspace->needs_tidying)
 			retire(keeper);
 	}
+	if (any_runs(keeper) && workspace->round_at && workspace->round_at <= now)
+		workspace_watch_host(workspace);
+	if (any_runs(keeper) && workspace->round_at)
+		next = MIN(next, workspace->round_at);
 	if (workspace->survey_at)
 		next = MIN(next, workspace->survey_at);
 	return keeper->is_retiring ? IDLE_MS : MAX(next - monotonic_ms(), 0);

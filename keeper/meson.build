@@ -6,7 +6,7 @@ keeper_client = static_library(
   'client.c',
   include_directories: root,
   link_with: base,
-  dependencies: protobuf_c,
+  dependencies: protobuf_c_headers,
 )
 
 keeper_sources = files('main.c', 'workspace.c')

@@ -9,19 +9,23 @@
 #include "base/namespace.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "overlay/journal.h"
 #include "overlay/mount.h"
+#include "overlay/operation.h"
 #include "overlay/tidy.h"
 
 #define SURVEY_DELAY_MS 50
+/* A command that is over by then never pays for the watches on the host's folders. */
+#define ROUND_DELAY_MS 15
 #define UNWATCHED_DELAY_MS 1000
 /* Surveys take no more than one part in this many of the time. */
 #define SURVEY_SHARE 20
 
 void workspace_init(struct workspace *workspace, const char *draft_path, const char *project)
 {
-	*workspace = (struct workspace){ draft_path,       project,        .user_fd = -1,
-					 .network_fd = -1, .mount_fd = -1, .inotify_fd = -1 };
+	*workspace = (struct workspace){
+		draft_path,     project,          .user_fd = -1,         .network_fd = -1,
+		.mount_fd = -1, .inotify_fd = -1, .moves.inotify_fd = -1
+	};
 }
 
 static struct strings hidden_by(const KeeperRequest *join)
@@ -104,6 +108,11 @@ static int lock_and_catch_up(struct workspace *workspace, struct error *err)
 	    !workspace->survey_at)
 		return 0;
 
+	/* A folder that the apply made must be looked up anew, or deleting in it leaves no
+	 * whiteout. */
+	if (tree->bases.end != workspace->surveyed_bases)
+		mount_refresh(workspace->mount_fd);
+
 	int64_t start = monotonic_ms();
 
 	/* If this fails, a survey stays due, so that no session begins with a base missing. */
@@ -132,6 +141,19 @@ void workspace_schedule_survey(struct workspace *workspace)
 	if (!workspace->survey_at)
 		workspace->survey_at =
 			monotonic_ms() + MAX(least, SURVEY_SHARE * workspace->survey_ms);
+}
+
+void workspace_watch_host(struct workspace *workspace)
+{
+	const struct layer *tree = &workspace->draft.tree;
+	int64_t start = monotonic_ms();
+
+	if (!workspace->moves.pending.count)
+		workspace->round_ms = 0;
+	moves_begin_round(&workspace->moves);
+	if (!moves_continue_round(&workspace->moves, tree->host_fd, tree->since))
+		workspace->round_at = 0;
+	workspace->round_ms += monotonic_ms() - start;
 }
 
 static int make_namespaces(struct workspace *workspace, struct error *err)
@@ -177,12 +199,15 @@ static int prepare(struct workspace *workspace, const struct strings *hidden, bo
 
 	if ((is_mounted && is_first ? lock_and_catch_up(workspace, err) : draft_lock(draft, err)) <
 		    0 ||
-	    journal_recover(draft, (const char **)&reply->notice, err) < 0 ||
+	    operation_recover(draft, (const char **)&reply->notice, err) < 0 ||
 	    (!is_mounted && mount_draft(workspace, hidden, reply, err) < 0))
 		return -1;
 	if (!is_first)
 		return 0;
 	workspace->held = 0;
+	draft->tree.moves = &workspace->moves;
+	workspace->round_at =
+		monotonic_ms() + MAX(ROUND_DELAY_MS, SURVEY_SHARE * workspace->round_ms);
 	return mask_check(&draft->tree, hidden, err) < 0 ? -1 : draft_begin_session(draft, err);
 }
 
@@ -199,6 +224,11 @@ int workspace_admit(struct workspace *workspace, const KeeperRequest *join, bool
 
 	int prepared = prepare(workspace, &hidden, is_first, reply, err);
 
+	if (prepared == 0)
+		prepared = draft_add_sensitive(
+			&workspace->draft,
+			&(struct strings){ (const char **)join->sensitive, join->n_sensitive },
+			err);
 	draft_unlock(&workspace->draft);
 	if (prepared < 0)
 		return -1;
@@ -218,5 +248,6 @@ void workspace_close(struct workspace *workspace)
 	if (workspace->draft.path)
 		draft_close(&workspace->draft);
 	strings_free(&workspace->hidden);
+	strings_free(&workspace->moves.pending);
 	free(workspace->program);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "keeper/protocol.pb-c.h"
+#include "overlay/moves.h"
 #include "overlay/survey.h"
 
 struct workspace {
@@ -14,6 +15,8 @@ struct workspace {
 	int64_t survey_at;    /* when the next survey is due; 0 if none is */
 	int64_t survey_ms;    /* how long the last one took */
 	off_t surveyed_bases; /* where the log of bases ended then */
+	struct moves moves;
+	int64_t round_at, round_ms; /* the same two for a round of those */
 	bool needs_tidying;
 	size_t held; /* for KeeperReply */
 	char *program;
@@ -30,6 +33,8 @@ int workspace_admit(struct workspace *workspace, const KeeperRequest *join, bool
 
 /* Call when `inotify_fd` is readable, or is -1 while a jail runs. */
 void workspace_schedule_survey(struct workspace *workspace);
+/* Call while a jail runs, from `round_at` on, unless that is 0. */
+void workspace_watch_host(struct workspace *workspace);
 /* Records the bases of what was written since the last time. */
 int workspace_catch_up(struct workspace *workspace, struct error *err);
 

@@ -5,5 +5,5 @@ landlock = static_library(
   'ruleset.c',
   include_directories: root,
   link_with: base,
-  dependencies: protobuf_c,
+  dependencies: protobuf_c_headers,
 )

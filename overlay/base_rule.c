@@ -1,14 +1,25 @@
 #include "overlay/base_rule.h"
 
-#define SECOND 1000000000
+#include "base/path.h"
+#include "overlay/moves.h"
+
+bool is_git_object(const char *path)
+{
+	return starts_with(path, ".git/objects/") && !path_is_within(path, ".git/objects/info");
+}
 
 static bool changed_lately(const struct layer *layer, const struct entry *entry)
 {
-	int64_t ctime = entry->host.version.ctime;
-
-	/* Some file systems keep only every second second. */
 	return layer->bases.was_cut_short ||
-	       ctime + (ctime % SECOND ? 0 : 2LL * SECOND) >= layer->since;
+	       ctime_is_since(entry->host.version.ctime, layer->since);
+}
+
+/* Moving a folder into place changes its ctime and its parent's, but none beneath it. */
+static bool may_have_moved(const struct layer *layer, const struct entry *entry)
+{
+	return entry->host_fd >= 0 && changed_lately(layer, entry) &&
+	       changed_lately(layer, entry->parent) &&
+	       !moves_ruled_out(layer->moves, entry->host_fd);
 }
 
 static struct side decide(const struct layer *layer, const struct entry *entry)
@@ -16,7 +27,7 @@ static struct side decide(const struct layer *layer, const struct entry *entry)
 	const struct version *host = &entry->host.version, *draft = &entry->draft.version;
 
 	if (host->kind == KIND_ABSENT || entry->parent->was_sealed ||
-	    layer_masks(layer, entry->path))
+	    paths_hold(&layer->masked, entry->path))
 		return (struct side){ { KIND_ABSENT }, -1 };
 
 	/* A folder's ctime moves with each entry. All it has of its own is the mode. */
@@ -24,7 +35,7 @@ static struct side decide(const struct layer *layer, const struct entry *entry)
 		return entry->host;
 	if (changed_lately(layer, entry) || entry->parent->may_have_moved)
 		return (struct side){ { KIND_UNKNOWN }, -1 };
-	return entry->host;
+	return is_git_object(entry->path) ? (struct side){ *host, -1 } : entry->host;
 }
 
 int base_rule_enter(struct layer *layer, struct entry *entry, struct error *err)
@@ -33,9 +44,7 @@ int base_rule_enter(struct layer *layer, struct entry *entry, struct error *err)
 
 	entry->base = bases_find(&layer->bases, entry->path);
 
-	/* Moving a folder into place changes its ctime and its parent's, but none beneath it. */
-	entry->may_have_moved = parent->may_have_moved ||
-				(changed_lately(layer, entry) && changed_lately(layer, parent));
+	entry->may_have_moved = parent->may_have_moved || may_have_moved(layer, entry);
 	entry->was_sealed = parent->was_sealed ||
 			    (entry->hides_host_tree && entry->base && entry->base->is_sealed);
 	if (entry->base)

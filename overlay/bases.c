@@ -127,14 +127,6 @@ void bases_close(struct bases *bases)
 	*bases = (struct bases){ .fd = -1 };
 }
 
-static bool still_is(const struct side *source)
-{
-	struct version now;
-
-	return !source->path || (version_look_beneath(source->fd, source->path, &now) == 0 &&
-				 version_untouched(&source->version, &now));
-}
-
 /* The length goes in last, so that a record counts only once it and its content are whole. */
 static int append(struct bases *bases, BaseRecord *record, const struct side *source)
 {
@@ -150,7 +142,7 @@ static int append(struct bases *bases, BaseRecord *record, const struct side *so
 	    lseek(bases->fd, bases->end + sizeof(size), SEEK_SET) < 0 ||
 	    write_all(bases->fd, packed.data, packed.size) < 0 ||
 	    (source && (copy_range(content.fd, content.offset, content.size, bases->fd) < 0 ||
-			!still_is(source))) ||
+			!side_is_untouched(source))) ||
 	    pwrite(bases->fd, &size, sizeof(size), bases->end) != sizeof(size)) {
 		int failure = errno;
 
@@ -214,7 +206,7 @@ static void base_list_free(struct base_list *list)
 }
 
 int bases_sweep(struct bases *bases, bool (*is_obsolete)(const struct base *, void *),
-		void *context, struct error *err)
+		void *context, bool will_compact, struct error *err)
 {
 	AUTO(base_list_free) struct base_list all = { 0 };
 
@@ -222,7 +214,11 @@ int bases_sweep(struct bases *bases, bool (*is_obsolete)(const struct base *, vo
 	LIST_FOR_EACH (base, &all) {
 		BaseRecord record = record_for((*base)->path, NULL, false);
 
-		if (is_obsolete(*base, context) && append(bases, &record, NULL) < 0)
+		if (!is_obsolete(*base, context))
+			continue;
+		if (will_compact)
+			absorb(bases, &record);
+		else if (append(bases, &record, NULL) < 0)
 			return error_set(err, errno, "forget the base of %s", (*base)->path);
 	}
 	return 0;

@@ -37,7 +37,7 @@ int bases_set_sealed(struct bases *bases, struct base *base, bool is_sealed, str
 
 /* Forgets each base for which `is_obsolete` says so. */
 int bases_sweep(struct bases *bases, bool (*is_obsolete)(const struct base *, void *),
-		void *context, struct error *err);
+		void *context, bool will_compact, struct error *err);
 
 /* Rewrites the log without what was superseded. No other process may have it open. */
 int bases_compact(struct bases *bases, int layer_fd, struct error *err);

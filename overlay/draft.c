@@ -16,6 +16,11 @@ const char *draft_path(const char *project_state, const char *name)
 	return pool_printf("%s/drafts/%s", project_state, name);
 }
 
+const char *draft_upper_path(const char *draft)
+{
+	return pool_printf("%s/layers/" TREE_LAYER "/upper", draft);
+}
+
 int draft_check_name(const char *name, struct error *err)
 {
 	if (name_is_plain(name))
@@ -34,11 +39,17 @@ static int read_record(struct draft *draft, struct error *err)
 	if (record_read(draft->path, "draft", &draft_record__descriptor, &record, err) < 0)
 		return -1;
 	strings_free(&draft->tree.masked);
-	for (size_t i = 0; record && i < record->n_layers; i++)
-		for (size_t j = 0; j < record->layers[i]->n_masked; j++)
-			if (streq(record->layers[i]->name, TREE_LAYER))
-				LIST_ADD(&draft->tree.masked,
-					 xstrdup(record->layers[i]->masked[j]));
+	strings_free(&draft->tree.sensitive);
+	for (size_t i = 0; record && i < record->n_layers; i++) {
+		const DraftRecord__Layer *layer = record->layers[i];
+
+		if (!streq(layer->name, TREE_LAYER))
+			continue;
+		for (size_t j = 0; j < layer->n_masked; j++)
+			LIST_ADD(&draft->tree.masked, xstrdup(layer->masked[j]));
+		for (size_t j = 0; j < layer->n_sensitive; j++)
+			LIST_ADD(&draft->tree.sensitive, xstrdup(layer->sensitive[j]));
+	}
 	return 0;
 }
 
@@ -65,6 +76,7 @@ void draft_close(struct draft *draft)
 {
 	bases_close(&draft->tree.bases);
 	strings_free(&draft->tree.masked);
+	strings_free(&draft->tree.sensitive);
 	fd_close(&draft->tree.host_fd);
 	fd_close(&draft->tree.upper_fd);
 	fd_close(&draft->tree.fd);
@@ -111,24 +123,44 @@ void draft_unlock(const struct draft *draft)
 	flock(draft->lock_fd, LOCK_UN);
 }
 
-int draft_set_masked(struct draft *draft, const struct strings *masked, struct error *err)
+static int write_record(struct draft *draft, const struct strings *masked, struct error *err)
 {
+	const struct strings *sensitive = &draft->tree.sensitive;
 	DraftRecord__Layer layer = DRAFT_RECORD__LAYER__INIT;
 	DraftRecord record = DRAFT_RECORD__INIT;
 
-	if (strings_equal(masked, &draft->tree.masked) &&
-	    faccessat(draft->fd, "draft", F_OK, 0) == 0)
-		return 0;
 	layer.name = TREE_LAYER;
 	layer.lower = (char *)draft->project;
 	layer.masked = (char **)masked->items;
 	layer.n_masked = masked->count;
+	layer.sensitive = (char **)sensitive->items;
+	layer.n_sensitive = sensitive->count;
 	record.format = RECORD_FORMAT;
 	record.layers = (DraftRecord__Layer *[]){ &layer };
 	record.n_layers = 1;
-	if (record_write(draft->path, "draft", &record.base, CAN_BE_MADE_AGAIN, err) < 0)
+	if (record_write(draft->path, "draft", &record.base,
+			 sensitive->count ? MUST_SURVIVE_POWER_CUT : CAN_BE_MADE_AGAIN, err) < 0)
 		return -1;
 	return read_record(draft, err);
+}
+
+int draft_set_masked(struct draft *draft, const struct strings *masked, struct error *err)
+{
+	if (strings_equal(masked, &draft->tree.masked) &&
+	    faccessat(draft->fd, "draft", F_OK, 0) == 0)
+		return 0;
+	return write_record(draft, masked, err);
+}
+
+int draft_add_sensitive(struct draft *draft, const struct strings *patterns, struct error *err)
+{
+	struct strings *known = &draft->tree.sensitive;
+	size_t count = known->count;
+
+	LIST_FOR_EACH (pattern, patterns)
+		if (!strings_contain(known, *pattern))
+			LIST_ADD(known, xstrdup(*pattern));
+	return known->count == count ? 0 : write_record(draft, &draft->tree.masked, err);
 }
 
 static int64_t touch(int fd)
@@ -154,17 +186,4 @@ int draft_begin_session(struct draft *draft, struct error *err)
 		return error_set(err, errno, "touch %s/since", draft->path);
 	draft->tree.since = now;
 	return 0;
-}
-
-static int compare_with_masked(const void *path, const void *masked)
-{
-	const char *folder = *(const char *const *)masked;
-
-	return path_is_within(path, folder) ? 0 : path_compare(path, folder);
-}
-
-bool layer_masks(const struct layer *layer, const char *path)
-{
-	return layer->masked.count && bsearch(path, layer->masked.items, layer->masked.count,
-					      sizeof(*layer->masked.items), compare_with_masked);
 }

@@ -4,7 +4,10 @@
  *   draft          the record: its layers, and what each hides
  *   since          its ctime is when the draft last went from no jail to one
  *   lock           held while the bases or the journal are read or written
- *   journal        there while an apply is under way
+ *   pending/       there while an apply, a discard or an undo is under way
+ *   undo/          the last of the first two, with what it took away
+ *   .trash/        what is no longer needed, until it has been removed
+ *   scratch/       of the process that holds the lock
  *   layers/NAME/   upper, work and mask for overlayfs, and the bases
  *
  * This version has one layer, the project.
@@ -15,13 +18,17 @@
 #include "overlay/bases.h"
 
 #define DEFAULT_DRAFT "default"
+#define SCRATCH_FOLDER "scratch"
 
 struct layer {
 	int fd, upper_fd, host_fd;
-	struct strings masked; /* sorted by path_compare */
+	struct strings masked;    /* sorted by path_compare */
+	struct strings sensitive; /* patterns */
 	struct bases bases;
 	int64_t since; /* a host file with this ctime or a later one may not be what a jail saw */
-	unsigned surveys; /* how many there have been */
+	struct moves *moves;  /* only a keeper watches for them; else NULL */
+	bool is_being_tidied; /* so no jail runs, and the log of bases is rewritten next */
+	unsigned surveys;     /* how many there have been */
 };
 
 struct draft {
@@ -32,6 +39,8 @@ struct draft {
 
 /* The folder of the draft `name` of the project whose state is in `project_state`. In the pool. */
 const char *draft_path(const char *project_state, const char *name);
+/* Where its files are. In the pool. */
+const char *draft_upper_path(const char *draft);
 int draft_check_name(const char *name, struct error *err);
 
 /* Makes what is missing. Close the draft after a failure too. */
@@ -42,11 +51,11 @@ void draft_close(struct draft *draft);
 int draft_lock(struct draft *draft, struct error *err);
 void draft_unlock(const struct draft *draft);
 
+/* Wants the lock. Patterns that the draft has already are passed over. */
+int draft_add_sensitive(struct draft *draft, const struct strings *patterns, struct error *err);
+
 /* The rest want the lock, no running jail, and a base recorded for every covered path. */
 
 int draft_set_masked(struct draft *draft, const struct strings *masked, struct error *err);
 /* Moves `since` to now. Call before the overlay is refreshed for the first jail. */
 int draft_begin_session(struct draft *draft, struct error *err);
-
-/* Whether `path` is masked, or lies in a folder that is. */
-bool layer_masks(const struct layer *layer, const char *path);

@@ -1,6 +1,7 @@
 #include "overlay/survey.h"
 
 #include <sys/inotify.h>
+#include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "base/path.h"
@@ -8,6 +9,8 @@
 #include "overlay/upper.h"
 
 #define WATCHED (IN_CREATE | IN_DELETE | IN_MOVE | IN_MODIFY | IN_ATTRIB | IN_CLOSE_WRITE)
+
+const char *const database_endings[] = { "", "-journal", "-shm", "-wal" };
 
 struct surveyor {
 	struct layer *layer;
@@ -55,6 +58,9 @@ static bool is_changed(const struct entry *entry, const struct side *base)
 		return true;
 	/* Both sides made the folder, and the host's mode will do. */
 	if (draft == KIND_FOLDER && host == KIND_FOLDER && base->version.kind == KIND_ABSENT)
+		return false;
+	/* git touches the packs that it reuses, which copies them up whole. */
+	if (draft == KIND_FILE && host == KIND_FILE && is_git_object(entry->path))
 		return false;
 	/* It stays for the sake of what the jail could not see. */
 	if (draft == KIND_ABSENT && entry->has_staying_child)
@@ -122,7 +128,8 @@ static bool is_uncovered(const struct base *base, void *context)
 {
 	const struct layer *layer = context;
 
-	return base->seen_in != layer->surveys && !upper_covers(layer->upper_fd, base->path);
+	return base->seen_in != layer->surveys &&
+	       (layer->is_being_tidied || !upper_covers(layer->upper_fd, base->path));
 }
 
 static void drop_empty_slots(struct survey *survey)
@@ -133,6 +140,52 @@ static void drop_empty_slots(struct survey *survey)
 		if (change->path)
 			survey->changes.items[kept++] = *change;
 	survey->changes.count = kept;
+}
+
+char *database_of(const char *path)
+{
+	const char *ending = strrchr(path, '-');
+	bool is_companion = ending && ending > path_name(path) &&
+			    strings_contain(&STRINGS_OF(database_endings), ending);
+
+	return must_have(strndup(path, is_companion ? (size_t)(ending - path) : strlen(path)));
+}
+
+/* A database and its log make sense only together, so the unchanged one must stay as well. */
+static void keep_databases_whole(struct survey *survey)
+{
+	size_t kept = 0;
+
+	LIST_FOR_EACH (path, &survey->unchanged) {
+		AUTO_FREE char *database = database_of(*path);
+		bool is_needed = false;
+
+		ARRAY_FOR_EACH (ending, database_endings) {
+			AUTO_FREE char *member = xprintf("%s%s", database, *ending);
+			const struct change *change = survey_find(survey, member);
+
+			is_needed |= change && change->draft.kind == KIND_FILE;
+		}
+		if (is_needed)
+			free((char *)*path);
+		else
+			survey->unchanged.items[kept++] = *path;
+	}
+	survey->unchanged_files -= MIN(survey->unchanged_files, survey->unchanged.count - kept);
+	survey->unchanged.count = kept;
+}
+
+static int compare_with_change(const void *path, const void *change)
+{
+	return path_compare(path, ((const struct change *)change)->path);
+}
+
+const struct change *survey_find(const struct survey *survey, const char *path)
+{
+	if (!survey->changes.count)
+		return NULL;
+	return bsearch(path, survey->changes.items, survey->changes.count, sizeof(struct change),
+		       compare_with_change);
 }
 
 int layer_survey(struct layer *layer, int *inotify_fd, struct survey *survey, struct error *err)
@@ -146,9 +199,10 @@ int layer_survey(struct layer *layer, int *inotify_fd, struct survey *survey, st
 		return -1;
 	layer->bases.was_cut_short = false;
 	drop_empty_slots(survey);
+	keep_databases_whole(survey);
 	if (surveyor.visited == layer->bases.count)
 		return 0;
-	return bases_sweep(&layer->bases, is_uncovered, layer, err);
+	return bases_sweep(&layer->bases, is_uncovered, layer, layer->is_being_tidied, err);
 }
 
 void survey_free(struct survey *survey)

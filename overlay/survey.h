@@ -32,6 +32,14 @@ struct survey {
 int layer_survey(struct layer *layer, int *inotify_fd, struct survey *survey, struct error *err);
 void survey_free(struct survey *survey);
 
+/* The change at exactly `path`, or NULL. */
+const struct change *survey_find(const struct survey *survey, const char *path);
+
+/* The files of one SQLite database differ by these endings, and are one change. */
+extern const char *const database_endings[4];
+/* `path` without such an ending; the caller frees it. */
+char *database_of(const char *path);
+
 struct side change_draft_side(const struct layer *layer, const struct change *change);
 struct side change_host_side(const struct layer *layer, const struct change *change);
 struct side change_base_side(const struct layer *layer, const struct change *change);

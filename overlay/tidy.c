@@ -53,7 +53,7 @@ static int drop(const struct layer *layer, const char *path, bool *dropped, stru
 	return 0;
 }
 
-int layer_tidy(struct layer *layer, int *inotify_fd, struct survey *survey, struct error *err)
+static int tidy(struct layer *layer, int *inotify_fd, struct survey *survey, struct error *err)
 {
 	bool dropped = false;
 
@@ -70,6 +70,16 @@ int layer_tidy(struct layer *layer, int *inotify_fd, struct survey *survey, stru
 	return bases_compact(&layer->bases, layer->fd, err);
 }
 
+int layer_tidy(struct layer *layer, int *inotify_fd, struct survey *survey, struct error *err)
+{
+	layer->is_being_tidied = true;
+
+	int result = tidy(layer, inotify_fd, survey, err);
+
+	layer->is_being_tidied = false;
+	return result;
+}
+
 /* To bring back one file of a deleted folder, the folder must return, with the rest still deleted.
  */
 static int reopen_deleted_folder(const struct layer *layer, const char *path, struct error *err)
@@ -83,11 +93,8 @@ static int reopen_deleted_folder(const struct layer *layer, const char *path, st
 	if (version_look(dir_fd, name, &draft, &is_whiteout) < 0 ||
 	    version_look_beneath(layer->host_fd, path, &host) < 0)
 		return error_set(err, errno, "look at %s", path);
-	if (host.kind != KIND_FOLDER || draft.kind == KIND_FOLDER)
+	if (host.kind != KIND_FOLDER)
 		return 0;
-	if (draft.kind != KIND_ABSENT)
-		return error_set(err, 0, "the draft has replaced the folder %s; discard that",
-				 path);
 	if (is_whiteout && (unlinkat(dir_fd, name, 0) < 0 || mkdirat(dir_fd, name, 0700) < 0 ||
 			    (fd = open_folder(dir_fd, name)) < 0 ||
 			    spell_out(fd, layer->host_fd, path) < 0 || fchmod(fd, host.mode) < 0))

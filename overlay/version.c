@@ -42,6 +42,9 @@ int version_look(int dir_fd, const char *name, struct version *version, bool *is
 
 int version_look_beneath(int root_fd, const char *path, struct version *version)
 {
+	if (!strchr(path, '/'))
+		return version_look(root_fd, *path ? path : ".", version, NULL);
+
 	AUTO_FD int dir_fd = open_parent(root_fd, path);
 
 	if (dir_fd < 0 && !is_no_folder(errno))
@@ -129,6 +132,78 @@ int content_read(const struct content *content, uint64_t at, void *buffer, size_
 	return 0;
 }
 
+uint64_t content_skip_holes(const struct content *content, uint64_t at, uint64_t step)
+{
+	off_t data = content->size <= step
+			     ? 0
+			     : lseek(content->fd, content->offset + (off_t)at, SEEK_DATA);
+
+	if (data < 0 && errno == ENXIO)
+		return content->size;
+	return data <= content->offset ? at : MAX(at, (data - content->offset) / step * step);
+}
+
+bool side_is_untouched(const struct side *side)
+{
+	struct version now;
+
+	return !side->path || (version_look_beneath(side->fd, side->path, &now) == 0 &&
+			       version_untouched(&side->version, &now));
+}
+
+/* Holes stay holes, or a small draft could fill the disk. */
+static int copy_content(const struct content *content, int fd)
+{
+	const off_t start = content->offset, end = start + (off_t)content->size;
+
+	if (content->size <= CHUNK)
+		return copy_range(content->fd, start, content->size, fd);
+	for (off_t at = start, hole; at < end; at = hole) {
+		at = lseek(content->fd, at, SEEK_DATA);
+		if (at >= end || (at < 0 && errno == ENXIO))
+			break;
+		hole = at < 0 ? -1 : lseek(content->fd, at, SEEK_HOLE);
+		if (hole < 0 || lseek(fd, at - start, SEEK_SET) < 0 ||
+		    copy_range(content->fd, at, MIN(hole, end) - at, fd) < 0)
+			return -1;
+	}
+	return ftruncate(fd, (off_t)content->size);
+}
+
+static int copy_file(const struct side *source, int dir_fd, const char *name)
+{
+	AUTO(content_close) struct content content = { -1 };
+	AUTO_FD int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd < 0 || content_open(source, &content) < 0 || copy_content(&content, fd) < 0)
+		return -1;
+	return fchmod(fd, source->version.mode);
+}
+
+static int copy_link(const struct side *source, int dir_fd, const char *name)
+{
+	AUTO(content_close) struct content content = { -1 };
+	AUTO_FREE char *target = xzalloc(source->version.size + 1);
+
+	if (content_open(source, &content) < 0 ||
+	    content_read(&content, 0, target, content.size) < 0)
+		return -1;
+	return symlinkat(target, dir_fd, name);
+}
+
+int side_copy(const struct side *source, int dir_fd, const char *name)
+{
+	if (source->version.kind == KIND_FILE)
+		return copy_file(source, dir_fd, name);
+	if (source->version.kind == KIND_LINK)
+		return copy_link(source, dir_fd, name);
+	/* Only undo brings one back, and a socket with no server is of no more use than a FIFO. */
+	if (source->version.kind == KIND_SPECIAL)
+		return mkfifoat(dir_fd, name, source->version.mode);
+	return mkdirat(dir_fd, name, 0700) < 0 ? -1
+					       : fchmodat(dir_fd, name, source->version.mode, 0);
+}
+
 static bool contents_equal(const struct side *a, const struct side *b)
 {
 	AUTO(content_close) struct content first = { -1 };
@@ -138,6 +213,9 @@ static bool contents_equal(const struct side *a, const struct side *b)
 	if (content_open(a, &first) < 0 || content_open(b, &second) < 0)
 		return false;
 	for (uint64_t at = 0; at < first.size; at += CHUNK) {
+		at = MIN(content_skip_holes(&first, at, CHUNK),
+			 content_skip_holes(&second, at, CHUNK));
+
 		size_t size = MIN(CHUNK, first.size - at);
 
 		if (content_read(&first, at, first_chunk, size) < 0 ||

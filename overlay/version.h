@@ -49,6 +49,14 @@ static inline bool version_has_content(const struct version *version)
 	return version->kind == KIND_FILE || version->kind == KIND_LINK;
 }
 
+#define SECOND 1000000000
+
+/* Some file systems keep only every second second. */
+static inline bool ctime_is_since(int64_t ctime, int64_t since)
+{
+	return ctime + (ctime % SECOND ? 0 : 2LL * SECOND) >= since;
+}
+
 /* Whether both were taken from one file, with nothing done to it in between. */
 bool version_untouched(const struct version *a, const struct version *b);
 /* The same, but that it may have been renamed. Folders count whatever was put in them. */
@@ -61,6 +69,15 @@ int content_open(const struct side *side, struct content *content);
 void content_close(struct content *content);
 /* Fails with ENODATA if the file has shrunk. */
 int content_read(const struct content *content, uint64_t at, void *buffer, size_t size);
+
+/* The first multiple of `step`, from `at` on, whose stretch may hold more than a hole. */
+uint64_t content_skip_holes(const struct content *content, uint64_t at, uint64_t step);
+
+/* Whether the file that a side was taken from is still just so. */
+bool side_is_untouched(const struct side *side);
+
+/* Makes `name` a copy of a side that is not absent; of a folder, an empty one. */
+int side_copy(const struct side *source, int dir_fd, const char *name);
 
 /* False too if either cannot be read, since a difference is the answer that loses nothing. */
 bool sides_equal(const struct side *a, const struct side *b);

@@ -35,5 +35,5 @@ profiles = static_library(
   'written.c',
   include_directories: root,
   link_with: base,
-  dependencies: [protobuf_c, yaml],
+  dependencies: [protobuf_c_headers, yaml_headers],
 )

@@ -113,6 +113,15 @@ Profile *profile_new(void)
 	return profile;
 }
 
+struct strings texts_as_strings(const Texts *list)
+{
+	struct strings strings = { 0 };
+
+	TEXTS_FOR_EACH (item, list)
+		POOL_ADD(&strings, (*item)->text);
+	return strings;
+}
+
 const char *origin_text(const Origin *origin)
 {
 	if (origin_is_flag(origin))

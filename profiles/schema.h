@@ -46,6 +46,9 @@ struct texts_view {
 #define TEXTS_FOR_EACH(item, list)                                                                 \
 	LIST_FOR_EACH (item, &((struct texts_view){ (list)->items, (list)->n_items }))
 
+/* In the pool. */
+struct strings texts_as_strings(const Texts *list);
+
 /* "FILE:LINE:COLUMN", or the flag; in the pool. */
 const char *origin_text(const Origin *origin);
 

@@ -58,7 +58,7 @@ static bool narrows(const char *key, const ProtobufCMessage *given, const Protob
 {
 	if (starts_with(key, "limits.") && !streq(key, "limits.required"))
 		return !current || number_of(given) <= number_of(current);
-	return streq(key, "files.hide");
+	return streq(key, "files.hide") || streq(key, "files.sensitive");
 }
 
 static void sift(const ProtobufCMessage *untrusted, const ProtobufCMessage *so_far,
@@ -88,9 +88,21 @@ Profile *trust_narrowing_part(const Profile *untrusted, const Profile *so_far,
 	Profile *kept = profile_new();
 
 	sift(&untrusted->base, &so_far->base, "", &kept->base, left_out);
-	if (kept->files->hide->reset) {
-		kept->files->hide->reset = false;
+
+	Texts *hide = kept->files->hide, *sensitive = kept->files->sensitive;
+	size_t count = 0;
+
+	if (hide->reset || sensitive->reset)
 		POOL_ADD(left_out, "!reset");
+	hide->reset = sensitive->reset = false;
+
+	/* One that starts with ! takes back what another has made sensitive. */
+	TEXTS_FOR_EACH (pattern, sensitive) {
+		if (strchr((*pattern)->text, '\n') || *(*pattern)->text == '!')
+			POOL_ADD(left_out, pool_printf("files.sensitive: %s", (*pattern)->text));
+		else
+			sensitive->items[count++] = *pattern;
 	}
+	sensitive->n_items = count;
 	return kept;
 }

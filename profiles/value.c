@@ -53,7 +53,6 @@ static const char *const unsupported[] = {
 	"devices",
 	"display",
 	"files.cache",
-	"files.sensitive",
 	"nesting",
 	"network",
 	"secrets",

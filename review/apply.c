@@ -1,153 +1,232 @@
 #include "review/apply.h"
 
-#include "base/cleanup.h"
 #include "base/output.h"
 #include "base/status.h"
-#include "overlay/apply.h"
-#include "overlay/tidy.h"
-#include "review/choice.h"
-#include "review/digest.h"
+#include "review/conflicts.h"
+#include "review/git/show.h"
 #include "review/status.h"
+#include "review/verdicts.h"
 
-static bool is_chosen(const struct item *item)
+struct applier {
+	struct review *review;
+	const struct scope *scope;
+	const struct apply_options *options;
+	struct decision decision;
+
+	/* What was within the scope, and is left held. */
+	size_t sensitive, ignored, blocked_folds;
+	bool git_needs_approval;
+};
+
+static bool needs_approval(const struct applier *applier, const struct item *item)
 {
-	return item->is_chosen;
+	return item->sensitive && !applier->options->sensitive &&
+	       !scope_names(applier->scope, item);
 }
 
-static int check_copy(const struct applied *applied, const struct side *copy, struct error *err)
+static void choose_items(struct applier *applier)
 {
-	struct hash hash;
+	LIST_FOR_EACH (item, &applier->review->items) {
+		if (!item_is_listed(item) || !scope_holds(applier->scope, item->change->path))
+			continue;
 
-	if (hash_side(copy, &hash) < 0)
-		return error_set(err, errno, "read the copy of %s", applied->change->path);
-	if (memcmp(&hash, applied->context, sizeof(hash)) == 0)
-		return 0;
-	error_fill(err, 0, "%s changed after its digest was taken", applied->change->path);
-	err->code = ESTALE;
-	return -1;
-}
+		/* An ignored file that is sensitive too, such as .envrc, is asked about as that. */
+		bool is_passed_over = item->is_ignored && (item->fold || !item->sensitive) &&
+				      !applier->options->ignored &&
+				      !scope_reaches_ignored(applier->scope, item);
 
-static bool report_conflicts(const struct review *review, bool overwrite)
-{
-	size_t count = 0;
-
-	LIST_FOR_EACH (item, &review->items) {
-		const struct change *change = item->change;
-
-		if (item->is_chosen && change->is_conflict &&
-		    (!overwrite || change->would_take_unseen)) {
-			report("conflict: %s: %s", change->path, conflict_reason(review, item));
-			count++;
-		}
+		if (is_passed_over)
+			applier->ignored++;
+		else if (needs_approval(applier, item))
+			applier->sensitive++;
+		else
+			item->verdict = VERDICT_APPLY;
 	}
-	if (count)
-		report("nothing was applied; keep the host's version with remand discard PATH, "
-		       "take the "
-		       "draft's with --overwrite, or name the other paths");
-	return count > 0;
+	verdicts_settle(applier->review);
 }
 
-static int report_left_held(const struct review *review, const struct scope *scope,
-			    const struct left_held *left)
+/* NULL if it is no conflict, or one that the options resolve; else what to say of it. */
+static const char *unresolved_conflict(const struct applier *applier, struct item *item)
 {
-	LIST_FOR_EACH (item, &review->items)
-		if (item->sensitive && !item->is_chosen && scope_holds(scope, item->change->path) &&
-		    !item->fold)
+	if (item->verdict != VERDICT_APPLY || !item->conflict || item->instead)
+		return NULL;
+
+	const char *no_merge = applier->options->merge ? conflict_merge(applier->review, item) : "";
+
+	if (!no_merge || (applier->options->overwrite && !item->change->would_take_unseen))
+		return NULL;
+	return pool_printf("%s: %s%s%s", item->change->path, item->conflict,
+			   *no_merge ? ", and " : "", no_merge);
+}
+
+/* Half of node_modules is of no use, so an ignored folder goes whole or not at all. */
+static void hold_back_blocked_folds(struct applier *applier)
+{
+	struct item *end = applier->review->items.items + applier->review->items.count;
+
+	for (struct item *first = applier->review->items.items, *next; first < end; first = next) {
+		const struct fold *fold = first->fold;
+		bool is_blocked = false, is_wanted = false;
+
+		for (next = first + 1; fold && next < end && (next->fold == fold || !next->fold);)
+			next++;
+		for (struct item *item = first; fold && item < next; item++) {
+			if (item->fold != fold || !scope_holds(applier->scope, item->change->path))
+				continue;
+			is_wanted |= item->verdict == VERDICT_APPLY;
+			is_blocked |=
+				needs_approval(applier, item) || unresolved_conflict(applier, item);
+		}
+		if (!is_blocked || !is_wanted)
+			continue;
+		report("%s/ stays held as a whole, for a conflict or a sensitive change in it; see "
+		       "remand status",
+		       fold->path);
+		applier->blocked_folds++;
+		for (struct item *item = first; item < next; item++)
+			if (item->fold == fold)
+				item->verdict = VERDICT_KEEP;
+	}
+	if (applier->blocked_folds)
+		verdicts_settle(applier->review);
+}
+
+static void choose_git(struct applier *applier)
+{
+	const struct repository *repository = &applier->review->repository;
+
+	if (!applier->scope->is_whole || repository->fault)
+		return;
+	applier->git_needs_approval = repository->sensitive.count && !applier->options->sensitive;
+	applier->decision.git = applier->git_needs_approval ? VERDICT_KEEP : VERDICT_APPLY;
+	applier->decision.on_git_conflict =
+		applier->options->overwrite && !applier->options->merge ? TAKE_DRAFT : KEEP_BOTH;
+}
+
+/* Says why, if it refuses. */
+static bool must_refuse(const struct applier *applier)
+{
+	const struct repository *repository = &applier->review->repository;
+	const struct apply_options *options = applier->options;
+	size_t conflicts = 0;
+
+	LIST_FOR_EACH (item, &applier->review->items) {
+		const char *conflict = unresolved_conflict(applier, item);
+
+		if (conflict)
+			report("conflict: %s", conflict);
+		conflicts += conflict != NULL;
+	}
+	if (applier->decision.git == VERDICT_APPLY && !options->merge && !options->overwrite) {
+		repository_report_conflicts(repository);
+		conflicts += repository_conflicts(repository);
+	}
+	if (conflicts) {
+		report("nothing was applied; %ssee both sides with remand review, take the draft's "
+		       "with --overwrite, "
+		       "keep the host's with remand discard PATH, or name other paths",
+		       options->merge ? "" : "join the two with --merge, ");
+		return true;
+	}
+
+	/* Its files alone would be committed on the host with one parent. */
+	if (applier->scope->is_whole && applier->decision.git != VERDICT_APPLY &&
+	    repository->merge_heads.count) {
+		report("nothing was applied: the draft has a merge that is not committed, and %s",
+		       repository->fault
+			       ?: "it touches sensitive paths; read remand status, then use "
+				  "--sensitive");
+		return true;
+	}
+	return false;
+}
+
+static int report_left_held(const struct applier *applier)
+{
+	const struct repository *repository = &applier->review->repository;
+
+	LIST_FOR_EACH (item, &applier->review->items)
+		if (item->verdict == VERDICT_KEEP && !item->fold && needs_approval(applier, item) &&
+		    scope_holds(applier->scope, item->change->path) && applier->sensitive <= 20)
 			report("held: %s: %s", item->change->path, item->sensitive);
-	if (left->sensitive)
-		report("%s still held; read it with remand diff, then apply it by name or with "
+	if (applier->sensitive)
+		report("%s still held; read with remand diff, then apply by name or with "
 		       "--sensitive",
-		       counted(left->sensitive, "sensitive change"));
-	if (left->ignored)
+		       counted(applier->sensitive, "sensitive change"));
+	if (applier->git_needs_approval)
+		report("git's commits and index are still held, for %s: %s; apply them with "
+		       "--sensitive",
+		       repository->sensitive.items[0].subject,
+		       repository->sensitive.items[0].reason);
+	if (applier->ignored)
 		report("%s that git ignores still held; apply by name or with --ignored",
-		       counted(left->ignored, "change"));
-	if (review->git_data && scope->is_whole)
-		report("git's own data, such as commits, stays held: this version does not apply "
-		       "it");
-	return left->sensitive || left->blocked_folders ? STATUS_REFUSED : STATUS_DONE;
+		       counted(applier->ignored, "change"));
+	if (applier->scope->is_whole && repository->fault)
+		report("git's commits, refs and index are still held: %s", repository->fault);
+	if (applier->scope->is_whole && repository->left_out.count)
+		report("still held, as apply does not carry it over: %s",
+		       strings_join(&repository->left_out, ", "));
+	return applier->sensitive || applier->blocked_folds || applier->git_needs_approval
+		       ? STATUS_REFUSED
+		       : STATUS_DONE;
 }
 
-static int write_chosen(struct review *review, const struct hash *hashes, struct error *err)
+static bool is_applied(const struct item *item)
 {
-	struct application application = { .jails_run = review->jails_run,
-					   .check_copy = hashes ? check_copy : NULL };
-	AUTO(survey_free) struct survey rest = { 0 };
+	return item->verdict == VERDICT_APPLY;
+}
 
-	LIST_FOR_EACH (item, &review->items)
-		if (item->is_chosen)
-			POOL_ADD(&application.changes,
-				 (struct applied){ item->change, item->is_ignored,
-						   hashes ? &hashes[item - review->items.items]
-							  : NULL });
-	if (!application.changes.count)
-		return 0;
-	if (draft_apply(&review->draft, &application, err) < 0)
-		return -1;
-	return review->jails_run ? 0 : layer_tidy(&review->draft.tree, NULL, &rest, err);
+static void print_result(const struct applier *applier)
+{
+	const struct review *review = applier->review;
+	const struct repository *repository = &review->repository;
+	bool with_git = applier->decision.git == VERDICT_APPLY && repository_has_news(repository);
+	size_t count = verdicts_count(review, VERDICT_APPLY), commits = 0;
+
+	if (applier->options->dry_run)
+		items_print(review, is_applied);
+	if (with_git)
+		repository_print(repository, "");
+	if (!count && !with_git)
+		say_line(PLAIN, "Nothing to apply.");
+	else
+		say_line(PLAIN, "%s %s%s to %s.",
+			 applier->options->dry_run ? "Would apply" : "Applied",
+			 counted(count, "change"), with_git ? " and git's own" : "",
+			 review->project.path);
+	LIST_FOR_EACH (move, &repository->refs)
+		commits += move->commits.count;
+	if (with_git && commits && repository_signs_commits(repository))
+		report("the new commits are unsigned, since a jail has no key; git rebase "
+		       "--force-rebase --gpg-sign signs them");
 }
 
 int review_apply(struct review *review, const struct scope *scope,
 		 const struct apply_options *options, struct error *err)
 {
-	const struct hash *hashes = NULL;
+	struct applier applier = { review, scope, options };
 	const char *digest = NULL;
-	size_t count = 0;
 
 	if (review_list(review, err) < 0 ||
-	    (options->expect && review_digest(review, &digest, &hashes, err) < 0))
+	    (options->expect && review_digest(review, &digest, &applier.decision.hashes, err) < 0))
 		return -1;
 	if (options->expect && !streq(digest, options->expect)) {
 		report("nothing was applied: the draft is no longer the one with that digest; "
 		       "review it again");
 		return STATUS_REFUSED;
 	}
-
-	struct left_held left = choose_items(review, scope, options);
-
-	if (report_conflicts(review, options->overwrite))
+	choose_items(&applier);
+	if (review->items.count)
+		hold_back_blocked_folds(&applier);
+	choose_git(&applier);
+	if (must_refuse(&applier))
 		return STATUS_REFUSED;
-	LIST_FOR_EACH (item, &review->items)
-		count += item->is_chosen && item_is_listed(item);
-	if (options->dry_run) {
-		items_print(review, is_chosen);
-	} else if (write_chosen(review, hashes, err) < 0) {
-		if (err->code != ESTALE)
-			return -1;
-		report("%s", err->text);
-		return STATUS_REFUSED;
-	}
-	if (count)
-		say_line(PLAIN, "%s %s to %s.", options->dry_run ? "Would apply" : "Applied",
-			 counted(count, "change"), review->project.path);
-	else
-		say_line(PLAIN, "Nothing to apply.");
-	return report_left_held(review, scope, &left);
-}
 
-int review_discard(struct review *review, const struct scope *scope, bool only_ignored,
-		   struct error *err)
-{
-	struct strings paths = only_ignored ? (struct strings){ 0 } : scope->paths;
-	struct error unlisted;
-	bool is_listed = review_list(review, only_ignored ? err : &unlisted) == 0;
-	size_t count = 0;
+	int status =
+		options->dry_run ? STATUS_DONE : verdicts_carry_out(review, &applier.decision, err);
 
-	if (!is_listed && only_ignored)
-		return -1;
-	if (review->jails_run) {
-		report("nothing was discarded: a jail is using the draft; wait for it to end");
-		return STATUS_REFUSED;
-	}
-	LIST_FOR_EACH (item, &review->items) {
-		if (!item_is_listed(item) || !scope_holds(scope, item->change->path) ||
-		    (only_ignored && !item->is_ignored))
-			continue;
-		if (only_ignored)
-			POOL_ADD(&paths, item->change->path);
-		count++;
-	}
-	if (review->exists && layer_discard(&review->draft.tree, &paths, err) < 0)
-		return -1;
-	say_line(PLAIN, "Discarded %s.", is_listed ? counted(count, "change") : "the changes");
-	return STATUS_DONE;
+	if (status != STATUS_DONE)
+		return status;
+	print_result(&applier);
+	return report_left_held(&applier);
 }

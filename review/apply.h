@@ -1,16 +1,18 @@
-/* The verbs apply and discard. Each returns the exit status, or -1 after an error. */
+/* The verbs apply, discard and undo. Each returns the exit status, or -1 after an error. */
 #pragma once
 
 #include "review/scope.h"
 
 struct apply_options {
-	bool sensitive, ignored, overwrite, dry_run;
+	bool sensitive, ignored, merge, overwrite, dry_run;
 	const char *expect;
 };
 
 int review_apply(struct review *review, const struct scope *scope,
 		 const struct apply_options *options, struct error *err);
 
-/* Needs no list of the changes unless `only_ignored`, so it works on any draft. */
+/* Works on any draft, even one that cannot be listed, unless `only_ignored`. */
 int review_discard(struct review *review, const struct scope *scope, bool only_ignored,
 		   struct error *err);
+
+int review_undo(struct review *review, struct error *err);

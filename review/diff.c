@@ -5,8 +5,8 @@
 
 #include "base/cleanup.h"
 #include "base/output.h"
+#include "review/git/show.h"
 #include "review/patch.h"
-#include "review/status.h"
 
 #define BAR_WIDTH 40
 #define NAME_WIDTH 50
@@ -41,7 +41,7 @@ static bool could_be_renamed(const struct item *item, enum change_kind kind)
 	const struct version *version = kind == CHANGE_ADDED ? &change->draft : &change->host;
 
 	return change->kind == kind && version->kind == KIND_FILE && version->size &&
-	       !item->sensitive && !change->is_conflict;
+	       !item->sensitive && !item->conflict;
 }
 
 static int compare_sizes(const void *a, const void *b)
@@ -91,14 +91,14 @@ static void find_renames(struct showing *showing)
 }
 
 /* As comments, which git apply passes over. */
-static void print_remarks(const struct review *review, const struct item *item)
+static void print_remarks(const struct item *item)
 {
 	const struct change *change = item->change;
 
 	if (item->sensitive)
 		say_line(MAGENTA, "# sensitive: %s: %s", change->path, item->sensitive);
-	if (change->is_conflict)
-		say_line(RED, "# conflict: %s: %s", change->path, conflict_reason(review, item));
+	if (item->conflict)
+		say_line(RED, "# conflict: %s: %s", change->path, item->conflict);
 	if (change->draft.kind == KIND_FOLDER)
 		say_line(FAINT, "# folder: %s/, mode %o", change->path, change->draft.mode);
 	else if (change->host.kind == KIND_FOLDER)
@@ -112,7 +112,7 @@ static int print_patches(const struct showing *showing, struct error *err)
 
 		if (shown->was_renamed)
 			continue;
-		print_remarks(showing->review, shown->item);
+		print_remarks(shown->item);
 		if (patch_print(&pair, err) < 0)
 			return -1;
 		if (ferror(stdout))
@@ -185,6 +185,11 @@ int diff_print(struct review *review, const struct scope *scope, bool only_count
 		}
 	}
 	find_renames(&showing);
+
+	bool has_git_news = scope->is_whole && repository_is_shown(&review->repository);
+
+	if (has_git_news)
+		repository_print(&review->repository, "# ");
 	if ((only_counts ? print_counts(&showing, err) : print_patches(&showing, err)) < 0)
 		return -1;
 	if (left_out && output_is_terminal())
@@ -192,5 +197,5 @@ int diff_print(struct review *review, const struct scope *scope, bool only_count
 			 "# %s that git ignores: remand status lists them, and remand diff PATH "
 			 "shows them",
 			 counted(left_out, "more change"));
-	return showing.all.count > 0;
+	return showing.all.count || has_git_news;
 }

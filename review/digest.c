@@ -6,26 +6,59 @@
 #include "base/cleanup.h"
 #include "base/files.h"
 
-int hash_side(const struct side *side, struct hash *hash)
+#define HEX_SIZE ((size_t)2 * HASH_SIZE)
+
+#define CHUNK ((uint64_t)1 << 16)
+
+static unsigned char chunk[CHUNK];
+
+static int hash_plainly(const struct content *content, struct hash *hash)
 {
-	AUTO(content_close) struct content content = { -1 };
-	static unsigned char chunk[1 << 16];
 	crypto_hash_sha256_state state;
 
-	*hash = (struct hash){ 0 };
-	if (!version_has_content(&side->version))
-		return 0;
-	if (content_open(side, &content) < 0)
-		return -1;
 	crypto_hash_sha256_init(&state);
-	for (uint64_t at = 0; at < content.size; at += sizeof(chunk)) {
-		size_t size = MIN(sizeof(chunk), content.size - at);
+	for (uint64_t at = 0; at < content->size; at += CHUNK) {
+		size_t size = MIN(CHUNK, content->size - at);
 
-		if (content_read(&content, at, chunk, size) < 0)
+		if (content_read(content, at, chunk, size) < 0)
 			return -1;
 		crypto_hash_sha256_update(&state, chunk, size);
 	}
 	return crypto_hash_sha256_final(&state, hash->bytes);
+}
+
+/* Chunks of zeroes are left out and the others numbered, so a hole costs no time, however large. */
+static int hash_sparsely(const struct content *content, struct hash *hash)
+{
+	crypto_generichash_state state;
+
+	crypto_generichash_init(&state, NULL, 0, HASH_SIZE);
+	crypto_generichash_update(&state, (const unsigned char *)&content->size,
+				  sizeof(content->size));
+	for (uint64_t at = 0; (at = content_skip_holes(content, at, CHUNK)) < content->size;
+	     at += CHUNK) {
+		size_t size = MIN(CHUNK, content->size - at);
+
+		if (content_read(content, at, chunk, size) < 0)
+			return -1;
+		if (!chunk[0] && memcmp(chunk, chunk + 1, size - 1) == 0)
+			continue;
+		crypto_generichash_update(&state, (const unsigned char *)&at, sizeof(at));
+		crypto_generichash_update(&state, chunk, size);
+	}
+	return crypto_generichash_final(&state, hash->bytes, HASH_SIZE);
+}
+
+int hash_side(const struct side *side, struct hash *hash)
+{
+	AUTO(content_close) struct content content = { -1 };
+
+	*hash = (struct hash){ hash->is_sha256 };
+	if (!version_has_content(&side->version))
+		return 0;
+	if (content_open(side, &content) < 0)
+		return -1;
+	return hash->is_sha256 ? hash_plainly(&content, hash) : hash_sparsely(&content, hash);
 }
 
 static void add_text(crypto_hash_sha256_state *state, const char *text)
@@ -33,10 +66,62 @@ static void add_text(crypto_hash_sha256_state *state, const char *text)
 	crypto_hash_sha256_update(state, (const unsigned char *)text, strlen(text) + 1);
 }
 
+static const char *finish(crypto_hash_sha256_state *state)
+{
+	struct hash hash;
+
+	crypto_hash_sha256_final(state, hash.bytes);
+	return sodium_bin2hex(pool_alloc(HEX_SIZE + 1), HEX_SIZE + 1, hash.bytes, HASH_SIZE);
+}
+
+const struct hash *hash_from_hex(const char *hex)
+{
+	struct hash *hash = pool_alloc(sizeof(*hash));
+
+	hash->is_sha256 = true;
+	if (strlen(hex) != HEX_SIZE ||
+	    sodium_hex2bin(hash->bytes, HASH_SIZE, hex, HEX_SIZE, NULL, NULL, NULL) < 0)
+		return NULL;
+	return hash;
+}
+
+const char *digest_of(const struct bytes *bytes)
+{
+	crypto_hash_sha256_state state;
+
+	crypto_hash_sha256_init(&state);
+	crypto_hash_sha256_update(&state, (const unsigned char *)bytes->data, bytes->size);
+	return finish(&state);
+}
+
+const char *repository_digest(const struct repository *repository)
+{
+	crypto_hash_sha256_state state;
+
+	crypto_hash_sha256_init(&state);
+	LIST_FOR_EACH (move, &repository->refs)
+		add_text(&state, pool_printf("ref %s %s %s %d", move->name, move->host ?: "",
+					     move->new ?: "", move->is_conflict));
+	LIST_FOR_EACH (change, &repository->index)
+		add_text(&state, pool_printf("index %s %d %s", strings_join(&change->entries, ","),
+					     change->is_conflict, change->path));
+	LIST_FOR_EACH (stash, &repository->new_stashes)
+		add_text(&state, pool_printf("stash %s %s", stash->id, stash->message));
+	LIST_FOR_EACH (id, &repository->dropped_stashes)
+		add_text(&state, pool_printf("drop %s", *id));
+	LIST_FOR_EACH (setting, &repository->settings)
+		add_text(&state, pool_printf("config %s", *setting));
+	LIST_FOR_EACH (change, &repository->large_files)
+		add_text(&state, (*change)->path);
+	LIST_FOR_EACH (id, &repository->merge_heads)
+		add_text(&state, pool_printf("merge %s", *id));
+	return finish(&state);
+}
+
 int review_digest(const struct review *review, const char **digest, const struct hash **hashes,
 		  struct error *err)
 {
-	struct hash *each = pool_alloc(review->items.count * sizeof(*each)), whole;
+	struct hash *each = pool_alloc(review->items.count * sizeof(*each));
 	crypto_hash_sha256_state state;
 
 	*hashes = each;
@@ -45,7 +130,7 @@ int review_digest(const struct review *review, const char **digest, const struct
 		const struct change *change = item->change;
 		struct side draft = change_draft_side(&review->draft.tree, change);
 		AUTO_FREE char *facts = xprintf("%d %o %d", change->draft.kind, change->draft.mode,
-						change->is_conflict);
+						item->conflict != NULL);
 
 		/* A running jail has changed it since the survey, and the digest will not match
 		 * again. */
@@ -56,8 +141,7 @@ int review_digest(const struct review *review, const char **digest, const struct
 		add_text(&state, facts);
 		crypto_hash_sha256_update(&state, each++->bytes, HASH_SIZE);
 	}
-	crypto_hash_sha256_final(&state, whole.bytes);
-	*digest = sodium_bin2hex(pool_alloc(2 * HASH_SIZE + 1), 2 * HASH_SIZE + 1, whole.bytes,
-				 HASH_SIZE);
+	add_text(&state, repository_digest(&review->repository));
+	*digest = finish(&state);
 	return 0;
 }

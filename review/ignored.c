@@ -1,10 +1,14 @@
 #include "review/ignored.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "base/cleanup.h"
 #include "base/git.h"
 #include "base/path.h"
+#include "review/git/confine.h"
+
+#define RULES_LIMIT (1 << 20)
 
 /* git's answers, sorted. A folder ends in a slash. */
 struct answers {
@@ -18,17 +22,19 @@ static void answers_free(struct answers *answers)
 	free(answers->paths.items);
 }
 
-static int ask(const struct review *review, const struct strings *arguments,
-	       const struct bytes *input, struct answers *answers, struct error *err)
+static int ask(struct capture capture, const struct bytes *input, struct answers *answers,
+	       struct error *err)
 {
-	int status = git_ask(review->project.path, arguments, input, &answers->text, err);
+	capture.input = input;
+
+	int status = process_run(&capture, &answers->text, err);
 	const char *path;
 
 	if (status < 0)
 		return -1;
 	/* Reviewing files never needs the repository to open. */
-	if (status == GIT_FATAL && !strstr(err->text, "not a git repository"))
-		report("no change counts as ignored, since git says: %s", err->text);
+	if (status > 1 && !strstr(err->text, "not a git repository"))
+		report("cannot tell which changes git ignores: %s", err->text);
 	for (size_t at = 0; status == 0 && (path = git_next_field(&answers->text, &at));)
 		LIST_ADD(&answers->paths, path + (starts_with(path, "./") ? 2 : 0));
 	strings_sort(&answers->paths);
@@ -87,30 +93,141 @@ static struct bytes list_questions(const struct strings *questions)
 	return input;
 }
 
-static const char *outermost_ignored_folder(const struct answers *ignored, const char *question,
-					    const char *previous_fold)
+static const struct fold *fold_new(const char *path, size_t length, bool by_draft)
 {
-	if (previous_fold && path_is_within(question, previous_fold))
-		return previous_fold;
+	struct fold *fold = pool_alloc(sizeof(*fold));
+
+	*fold = (struct fold){ pool_printf("%.*s", (int)length, path), by_draft };
+	return fold;
+}
+
+static const struct fold *outermost_ignored_folder(const struct answers *ignored,
+						   const char *question,
+						   const struct fold *previous)
+{
+	if (previous && path_is_within(question, previous->path))
+		return previous;
 	for (const char *slash = strchr(question, '/'); slash; slash = strchr(slash + 1, '/')) {
 		AUTO_FREE char *folder = must_have(strndup(question, slash + 1 - question));
 
 		if (strings_search(&ignored->paths, folder))
-			return pool_printf("%.*s", (int)(slash - question), question);
+			return fold_new(question, slash - question, false);
 	}
 	return NULL;
 }
 
-int ignored_mark(struct review *review, struct error *err)
+static int mark_by_host(struct review *review, const struct strings *questions,
+			const struct bytes *input, struct error *err)
 {
-	/* With the index, check-ignore takes time for each path in proportion to the project. */
-	const char *check_ignore[] = { "check-ignore", "--no-index", "-z", "--stdin" };
-	const char *list_forced[] = { "ls-files", "-z", "--cached", "--ignored",
-				      "--exclude-standard" };
-	AUTO(strings_free) struct strings questions = { 0 };
+	const struct strings none = { 0 };
+	const char *project = review->project.path;
 	AUTO(answers_free) struct answers ignored = { 0 };
 	AUTO(answers_free) struct answers tracked = { 0 };
-	const char *fold = NULL;
+	const struct fold *fold = NULL;
+
+	/* With the index, check-ignore takes time for each path in proportion to the project. */
+	if (ask(git_command(project, &WORDS("check-ignore", "--no-index", "-z", "--stdin"), &none),
+		input, &ignored, err) < 0 ||
+	    (ignored.paths.count && ask(git_command(project,
+						    &WORDS("ls-files", "-z", "--cached",
+							   "--ignored", "--exclude-standard"),
+						    &none),
+					NULL, &tracked, err) < 0))
+		return -1;
+	for (size_t i = 0; i < questions->count; i++) {
+		struct item *item = &review->items.items[i];
+
+		item->is_ignored = strings_search(&ignored.paths, questions->items[i]) &&
+				   !strings_search(&tracked.paths, item->change->path) &&
+				   !path_is_within(item->change->path, ".git");
+		if (item->is_ignored)
+			item->fold = fold =
+				outermost_ignored_folder(&ignored, questions->items[i], fold);
+	}
+	return 0;
+}
+
+/* The draft's ignore files are asked through copies, in a tree that holds nothing else. */
+static int copy_draft_rules(const struct review *review, const char *tree, bool *has_any,
+			    struct error *err)
+{
+	LIST_FOR_EACH (item, &review->items) {
+		const struct change *change = item->change;
+
+		if (item->is_ignored || !streq(path_name(change->path), ".gitignore") ||
+		    change->draft.kind != KIND_FILE || change->draft.size > RULES_LIMIT ||
+		    change_is_git_data(change))
+			continue;
+
+		struct side rules = change_draft_side(&review->draft.tree, change);
+		AUTO_FREE char *folder = path_parent(change->path);
+		AUTO_FD int tree_fd = make_folders(AT_FDCWD, tree, err);
+		AUTO_FD int fd = tree_fd < 0 ? -1 : make_folders(tree_fd, folder, err);
+
+		rules.version.mode = S_IRUSR;
+		if (fd < 0 || side_copy(&rules, fd, ".gitignore") < 0)
+			return error_set(err, errno, "read %s in the draft", change->path);
+		*has_any = true;
+	}
+	return 0;
+}
+
+static int make_empty_repository(const char *tree, struct error *err)
+{
+	AUTO_FD int objects_fd = make_folders(AT_FDCWD, pool_printf("%s/.git/objects", tree), err);
+	AUTO_FD int refs_fd = make_folders(AT_FDCWD, pool_printf("%s/.git/refs", tree), err);
+
+	if (objects_fd < 0 || refs_fd < 0 ||
+	    symlinkat("refs/heads/none", objects_fd, "../HEAD") < 0)
+		return error_set(err, errno, "make a scratch repository");
+	return 0;
+}
+
+/* Such as a virtual environment or a build folder, which bring an ignore file of their own. */
+static int mark_by_draft(struct review *review, const struct strings *questions,
+			 const struct bytes *input, struct error *err)
+{
+	const char *tree = pool_printf("%s/rules", review->scratch);
+	AUTO(answers_free) struct answers ignored = { 0 };
+	struct item *items = review->items.items;
+	bool has_rules = false;
+
+	if (copy_draft_rules(review, tree, &has_rules, err) < 0)
+		return -1;
+	if (!has_rules)
+		return 0;
+	if (make_empty_repository(tree, err) < 0 ||
+	    ask(confined_git(tree, tree, &WORDS("check-ignore", "--no-index", "-z", "--stdin"),
+			     &(struct strings){ 0 }),
+		input, &ignored, err) < 0)
+		return -1;
+	LIST_FOR_EACH (item, &review->items) {
+		const char *path = item->change->path;
+		bool is_new_folder = item->change->kind == CHANGE_ADDED &&
+				     item->change->draft.kind == KIND_FOLDER;
+		struct item *end = is_new_folder && !item->fold ? item_skip(review, item) : item,
+			    *inner = item;
+
+		while (inner < end &&
+		       (!item_is_listed(inner) ||
+			strings_search(&ignored.paths, questions->items[inner - items])))
+			inner++;
+		if (inner < end || end == item)
+			continue;
+
+		const struct fold *fold = fold_new(path, strlen(path), true);
+
+		for (inner = item; inner < end; inner++) {
+			inner->is_ignored = true;
+			inner->fold = fold;
+		}
+	}
+	return 0;
+}
+
+int ignored_mark(struct review *review, struct error *err)
+{
+	AUTO(strings_free) struct strings questions = { 0 };
 	bool any_link = false;
 
 	if (!review->items.count || !git_is_installed())
@@ -122,18 +239,7 @@ int ignored_mark(struct review *review, struct error *err)
 
 	AUTO(bytes_free) struct bytes input = list_questions(&questions);
 
-	if (ask(review, &STRINGS_OF(check_ignore), &input, &ignored, err) < 0 ||
-	    (ignored.paths.count && ask(review, &STRINGS_OF(list_forced), NULL, &tracked, err) < 0))
-		return -1;
-	for (size_t i = 0; i < questions.count; i++) {
-		struct item *item = &review->items.items[i];
-
-		item->is_ignored = strings_search(&ignored.paths, questions.items[i]) &&
-				   !strings_search(&tracked.paths, item->change->path) &&
-				   !path_is_within(item->change->path, ".git");
-		if (item->is_ignored)
-			item->fold = fold =
-				outermost_ignored_folder(&ignored, questions.items[i], fold);
-	}
-	return 0;
+	return mark_by_host(review, &questions, &input, err) < 0
+		       ? -1
+		       : mark_by_draft(review, &questions, &input, err);
 }

@@ -1,7 +1,7 @@
-/* Asks the host's git which changes it would ignore. */
+/* Asks git which changes the host's rules ignore, and which new folders the draft's own do. */
 #pragma once
 
 #include "review/review.h"
 
-/* Sets `is_ignored` and `fold` of each item. Outside a repository nothing is ignored. */
+/* Sets `is_ignored` and `fold` of each item. */
 int ignored_mark(struct review *review, struct error *err);

@@ -8,10 +8,8 @@
 #include "base/process.h"
 #include "keeper/client.h"
 #include "landlock/ruleset.h"
-#include "overlay/journal.h"
-#include "overlay/walk.h"
-#include "review/ignored.h"
-#include "review/sensitive.h"
+#include "overlay/operation.h"
+#include "overlay/trash.h"
 
 int review_find(struct review *review, const char *project, const char *name, struct error *err)
 {
@@ -24,81 +22,83 @@ int review_find(struct review *review, const char *project, const char *name, st
 
 	/* A misspelt name must not pass for a draft with nothing in it. */
 	if (!review->exists && !streq(name, DEFAULT_DRAFT))
-		report("%s has no draft \"%s\"", review->project.path, name);
+		report("%s has no draft \"%s\"; remand drafts lists them", review->project.path,
+		       name);
 	return review->exists ? project_claim_state(&review->project, err) : 0;
 }
 
 /* Where jails can no longer start, held work must still be had, so a missing wall is no failure. */
-static int confine(const struct review *review, struct error *err)
+int confine_to(const struct strings *folders, struct error *err)
 {
+	const uint64_t rights = RIGHTS_TO_WRITE | RIGHT_MAKE_CHAR | RIGHT_RESOLVE_UNIX;
 	AUTO(ruleset_close) struct ruleset ruleset = { -1 };
-	const struct draft *draft = &review->draft;
 
-	/* It lets us read a file of mode 000. Root can already, and would lose other users' files.
-	 */
+	descriptors_raise_limit();
+
+	/* Root can read them already, and in a namespace would lose other users' files. */
 	if (geteuid() != 0)
 		namespaces_create(0, err);
 	if (landlock_abi(err) < 0)
 		return 0;
 	if (ruleset_create(&ruleset, err) < 0 ||
 	    ruleset_allow_path(&ruleset, "/", RIGHTS_TO_READ, err) < 0 ||
-	    ruleset_allow_path(&ruleset, "/dev/null", RIGHTS_TO_WRITE, err) < 0 ||
-	    ruleset_allow(&ruleset, draft->fd, RIGHTS_TO_WRITE | RIGHT_MAKE_CHAR, err) < 0 ||
-	    ruleset_allow(&ruleset, draft->tree.host_fd, RIGHTS_TO_WRITE, err) < 0)
+	    ruleset_allow_path(&ruleset, "/dev/null", RIGHTS_TO_WRITE, err) < 0)
 		return -1;
+	LIST_FOR_EACH (folder, folders)
+		if (ruleset_allow_path(&ruleset, *folder, rights, err) < 0)
+			return -1;
 
 	/* Landlock's first ABI forbids every move between folders, which an apply is made of. */
 	return ruleset.handled & RIGHT_REFER ? ruleset_enforce(&ruleset, err) : 0;
 }
 
-int review_open(struct review *review, enum intent intent, struct error *err)
+int review_open(struct review *review, struct error *err)
+{
+	const char *path = review->draft.path, *project = review->project.path;
+
+	if (!review->exists)
+		return 0;
+	return confine_to(&WORDS(path, project), err) < 0
+		       ? -1
+		       : draft_open(&review->draft, path, project, err);
+}
+
+int review_lock(struct review *review, enum intent intent, struct error *err)
 {
 	const char *recovered;
 
 	if (!review->exists)
 		return 0;
-	descriptors_raise_limit();
-	if (intent == CHANGES_DRAFT) {
-		if (keeper_retire(review->draft.path, &review->unmounted_fd, err) < 0)
-			return -1;
-		review->jails_run = review->unmounted_fd < 0;
-	}
-	if (draft_open(&review->draft, review->draft.path, review->project.path, err) < 0 ||
-	    confine(review, err) < 0 || draft_lock(&review->draft, err) < 0 ||
-	    journal_recover(&review->draft, &recovered, err) < 0)
+	if (intent == ONLY_READS)
+		keeper_survey(review->draft.path);
+	else if (keeper_retire(review->draft.path, &review->unmounted_fd, err) < 0)
+		return -1;
+	review->jails_run = intent == CHANGES_DRAFT && review->unmounted_fd < 0;
+	review->scratch = pool_printf("%s/" SCRATCH_FOLDER, review->draft.path);
+
+	/* The log may have been rewritten since we last held the lock. */
+	bases_close(&review->draft.tree.bases);
+	if (draft_lock(&review->draft, err) < 0 ||
+	    operation_recover(&review->draft, &recovered, err) < 0)
 		return -1;
 	if (recovered)
 		report("%s", recovered);
-	return 0;
+	return remove_tree(review->draft.fd, SCRATCH_FOLDER, err);
 }
 
-int review_list(struct review *review, struct error *err)
+void review_unlock(struct review *review)
 {
-	review->items.count = review->git_data = 0;
-	if (!review->exists)
-		return 0;
-	if (layer_survey(&review->draft.tree, NULL, &review->survey, err) < 0)
-		return -1;
-	if (review->survey.too_deep) {
-		const char *path = review->survey.too_deep;
+	if (!review->scratch)
+		return;
+	remove_tree(review->draft.fd, SCRATCH_FOLDER, &(struct error){ 0 });
+	review->scratch = NULL;
+	draft_unlock(&review->draft);
+	fd_close(&review->unmounted_fd);
+	trash_empty(review->draft.fd);
 
-		return error_set(err, 0,
-				 "the draft has folders more than %d deep, or a path too long, "
-				 "beneath %.*s; remove "
-				 "them in a jail, or with remand discard PATH",
-				 DEPTH_LIMIT, (int)strcspn(path, "/"), path);
-	}
-	LIST_FOR_EACH (change, &review->survey.changes) {
-		if (is_repository_data(change))
-			review->git_data += !change->is_implied;
-		else
-			POOL_ADD(&review->items, (struct item){ change });
-	}
-	if (ignored_mark(review, err) < 0)
-		return -1;
-	LIST_FOR_EACH (item, &review->items)
-		item->sensitive = sensitive_reason(review, item);
-	return 0;
+	/* The keeper then lets the jails see the project as it is now. */
+	if (review->jails_run)
+		keeper_survey(review->draft.path);
 }
 
 static int compare_with_item(const void *path, const void *item)
@@ -112,4 +112,13 @@ struct item *review_item(const struct review *review, const char *path)
 		return NULL;
 	return bsearch(path, review->items.items, review->items.count, sizeof(struct item),
 		       compare_with_item);
+}
+
+struct item *item_skip(const struct review *review, struct item *item)
+{
+	struct item *next = item + 1, *end = review->items.items + review->items.count;
+
+	while (next < end && path_is_within(next->change->path, item->change->path))
+		next++;
+	return next;
 }

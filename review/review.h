@@ -1,29 +1,49 @@
-/* A draft's changes, each judged for a person: what status, diff, apply and discard all work from.
- */
+/* A draft's changes, each judged for a person: what every verb of review works from. */
 #pragma once
 
 #include "base/places.h"
 #include "overlay/survey.h"
+#include "review/git/repository.h"
+
+enum verdict {
+	VERDICT_KEEP,
+	VERDICT_APPLY,
+	VERDICT_DISCARD,
+	VERDICT_SPLIT, /* by hunks */
+};
+
+/* An ignored folder, which is shown and applied as one. */
+struct fold {
+	const char *path;
+	bool by_draft; /* only the draft's own rules ignore it */
+};
 
 struct item {
 	const struct change *change;
-	const char *sensitive; /* why it needs an approval of its own, or NULL */
+	const char *sensitive;   /* why it needs an approval of its own, or NULL */
+	const char *conflict;    /* why it is one, or NULL */
+	const struct fold *fold; /* the outermost that it is or lies in, or NULL */
 	bool is_ignored;
-	const char *fold; /* the outermost ignored folder that it is or lies in, or NULL */
-	bool is_chosen;
+	enum verdict verdict;
+	const struct side
+		*instead;        /* what lands if not the draft's version: a merge, or some hunks */
+	const struct side *rest; /* what a split leaves in the draft, if not its own version */
 };
 
 struct review {
 	struct places places;
 	struct project project;
 	const char *name;
+	struct strings sensitive_patterns; /* files.sensitive, as the profiles have it now */
 	bool exists; /* if not, no jail has run on this draft, and it is not opened */
 	struct draft draft;
 	int unmounted_fd; /* the lock that keeps jails out; -1 if it is not held */
 	bool jails_run;
+	const char *scratch;
 	struct survey survey;
 	LIST_OF(struct item) items; /* in the survey's order */
-	size_t git_data;            /* changes under .git that are not among the items */
+	struct repository repository;
+	struct strings never_applied;
 };
 
 enum intent {
@@ -33,14 +53,24 @@ enum intent {
 
 int review_find(struct review *review, const char *project, const char *name, struct error *err);
 
-/* Confines this process to the draft and the project, then takes the draft's lock. */
-int review_open(struct review *review, enum intent intent, struct error *err);
+/* Opens the draft, and confines this process to it and the project. */
+int review_open(struct review *review, struct error *err);
 
-/* Fills `survey` and `items`. */
+/* Lets this process read what it owns, whatever the mode, and write beneath `folders` alone. */
+int confine_to(const struct strings *folders, struct error *err);
+
+/* Waits for the draft's lock, and mends what a killed process left. */
+int review_lock(struct review *review, enum intent intent, struct error *err);
+/* What was listed stays readable, as far as no jail changes it. */
+void review_unlock(struct review *review);
+
+/* Under the lock: fills `survey`, `items` and `repository`. */
 int review_list(struct review *review, struct error *err);
 
 /* The item at exactly `path`, or NULL. */
 struct item *review_item(const struct review *review, const char *path);
+/* The first item after all those beneath `item`. */
+struct item *item_skip(const struct review *review, struct item *item);
 
 static inline bool item_is_listed(const struct item *item)
 {

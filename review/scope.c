@@ -74,7 +74,7 @@ bool scope_reaches_ignored(const struct scope *scope, const struct item *item)
 {
 	LIST_FOR_EACH (path, &scope->paths)
 		if (path_is_within(item->change->path, *path) &&
-		    path_is_within(*path, item->fold ?: item->change->path))
+		    path_is_within(*path, item->fold ? item->fold->path : item->change->path))
 			return true;
 	return false;
 }

@@ -3,10 +3,13 @@
 #include <ctype.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <git2/sys/repository.h>
+#include <limits.h>
 
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/path.h"
+#include "review/text.h"
 
 enum reach {
 	EVERYWHERE,
@@ -54,36 +57,36 @@ static const struct rule {
 	{ "it sets what later jails may do", EVERYWHERE, { ".remand.yaml" } },
 };
 
-/* What git obeys in the project's own .git. All else there is data. */
-static const char *const obeyed_by_git[] = {
-	".git/hooks/*",
-	".git/config",
-	".git/config.worktree",
-	".git/commondir",
-	".git/info/attributes",
-	".git/info/exclude",
-	".git/info/grafts",
-	".git/objects/info/*alternates",
-	".git/modules/*/config",
-	".git/modules/*/hooks/*",
-	".git/modules/*/info/attributes",
-};
-
 static const char *const parts_of_a_repository[] = { "HEAD",  "commondir", "config",
 						     "hooks", "objects",   "refs" };
 static const char *const system_folders[] = { "/usr", "/bin",   "/sbin",
 					      "/lib", "/lib64", "/nix/store" };
 
-bool is_repository_data(const struct change *change)
+static const char link_out[] = "it is a link that leads out of the project";
+static const char bare_repository[] =
+	"it is part of a bare repository, whose configuration git would obey";
+
+/* Holds nothing but the patterns of files.sensitive; NULL while there are none. */
+static git_repository *profile_rules;
+
+int sensitive_add_patterns(const struct strings *patterns, struct error *err)
 {
-	if (!path_is_within(change->path, ".git"))
-		return false;
-	if (streq(change->path, ".git"))
-		return change->draft.kind == KIND_FOLDER || change->host.kind == KIND_FOLDER;
-	ARRAY_FOR_EACH (pattern, obeyed_by_git)
-		if (fnmatch(*pattern, change->path, 0) == 0)
-			return fnmatch("*.sample", change->path, 0) == 0;
-	return true;
+	if (!patterns->count)
+		return 0;
+	libgit2_start();
+	if ((!profile_rules && git_repository_new(&profile_rules) < 0) ||
+	    git_ignore_add_rule(profile_rules, strings_join(patterns, "\n")) < 0)
+		return error_set(err, 0, "read files.sensitive: %s", git_error_last()->message);
+	return 0;
+}
+
+static const char *reason_by_profile(const char *path)
+{
+	int matched = 0;
+
+	if (profile_rules && git_ignore_path_is_ignored(&matched, profile_rules, path) < 0)
+		matched = 1;
+	return matched ? "files.sensitive names it" : NULL;
 }
 
 static bool matches(const char *pattern, const char *tail, bool is_link)
@@ -98,15 +101,37 @@ static bool matches(const char *pattern, const char *tail, bool is_link)
 	return fnmatch(pattern, tail, FNM_PATHNAME | FNM_LEADING_DIR | FNM_CASEFOLD) == 0;
 }
 
+static const char *next_component(const char *tail)
+{
+	const char *slash = strchr(tail, '/');
+
+	return slash ? slash + 1 : NULL;
+}
+
+/* Few names start like a pattern, and a draft may hold a hundred thousand. */
+static bool may_match(char initial)
+{
+	static bool initials[UCHAR_MAX + 1];
+
+	if (!initials['.'])
+		ARRAY_FOR_EACH (rule, rules)
+			for (const char *const *pattern = rule->patterns; *pattern; pattern++)
+				initials[tolower((unsigned char)**pattern)] = true;
+	return initials[tolower((unsigned char)initial)];
+}
+
 /* `vendored` is the part of `path` that lies inside an ignored folder, or NULL. */
 static const char *reason_by_name(const char *path, bool is_link, const char *vendored)
 {
-	for (const char *tail = path; tail; tail = strchr(tail, '/'), tail += tail != NULL)
+	for (const char *tail = path; tail; tail = next_component(tail)) {
+		if (!may_match(*tail))
+			continue;
 		ARRAY_FOR_EACH (rule, rules)
 			for (const char *const *pattern = rule->patterns; *pattern; pattern++)
 				if ((rule->reach == EVERYWHERE || !vendored || tail < vendored) &&
 				    matches(*pattern, tail, is_link))
 					return rule->reason;
+	}
 	return NULL;
 }
 
@@ -148,7 +173,7 @@ static bool either_side_has(const struct layer *layer, const char *folder, const
 /* git takes any folder with these in it for a repository, and obeys its configuration. */
 static bool makes_bare_repository(const struct layer *layer, const char *path)
 {
-	for (const char *tail = path; tail; tail = strchr(tail, '/'), tail += tail != NULL) {
+	for (const char *tail = path; tail; tail = next_component(tail)) {
 		ARRAY_FOR_EACH (part, parts_of_a_repository) {
 			if (!path_is_within(tail, *part))
 				continue;
@@ -177,20 +202,36 @@ static bool link_leads_out(const struct review *review, const struct change *cha
 const char *sensitive_reason(const struct review *review, const struct item *item)
 {
 	const struct change *change = item->change;
-	const char *vendored = item->fold ? path_below(change->path, item->fold) : NULL;
+	const char *vendored = item->fold ? path_below(change->path, item->fold->path) : NULL;
 	bool is_link = change->draft.kind == KIND_LINK;
 
 	if (!item_is_listed(item))
 		return NULL;
 
-	const char *reason = reason_by_name(change->path, is_link, vendored);
+	const char *reason =
+		reason_by_name(change->path, is_link, vendored) ?: reason_by_profile(change->path);
 
 	if (reason)
 		return reason;
 	if (is_link && link_leads_out(review, change))
-		return "it is a link that leads out of the project";
+		return link_out;
 	if (change->draft.kind != KIND_ABSENT &&
 	    makes_bare_repository(&review->draft.tree, change->path))
-		return "it is part of a bare repository, whose configuration git would obey";
+		return bare_repository;
 	return NULL;
+}
+
+const char *sensitive_if_checked_out(const char *project, const struct layer *layer,
+				     const char *path, const char *link_target)
+{
+	const char *reason =
+		reason_by_name(path, link_target != NULL, NULL) ?: reason_by_profile(path);
+
+	if (reason)
+		return reason;
+	if (link_target && leads_out(project, path, link_target))
+		return link_out;
+	return streq(path_name(path), "HEAD") || makes_bare_repository(layer, path)
+		       ? bare_repository
+		       : NULL;
 }

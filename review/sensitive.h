@@ -7,5 +7,9 @@
  */
 const char *sensitive_reason(const struct review *review, const struct item *item);
 
-/* Whether it is the project's own repository's data, which is never applied as a file. */
-bool is_repository_data(const struct change *change);
+/* The same for a path in a commit or the index. `link_target` is NULL unless it is a link. */
+const char *sensitive_if_checked_out(const char *project, const struct layer *layer,
+				     const char *path, const char *link_target);
+
+/* Adds patterns of files.sensitive, in the syntax of .gitignore, for the rest of this process. */
+int sensitive_add_patterns(const struct strings *patterns, struct error *err);

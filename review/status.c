@@ -5,7 +5,9 @@
 #include "base/cleanup.h"
 #include "base/json.h"
 #include "base/output.h"
+#include "base/path.h"
 #include "review/digest.h"
+#include "review/git/show.h"
 
 static const char *const kind_names[] = { "added", "modified", "deleted" };
 static const char *const kind_colours[] = { GREEN, YELLOW, RED };
@@ -28,7 +30,7 @@ static json_t *item_to_json(const struct item *item)
 	json_t *object = json_pack("{s:o, s:s, s:s, s:b, s:b, s:b}", "path", path, "kind",
 				   kind_names[change->kind], "type", type_name(type_of(change)),
 				   "sensitive", item->sensitive != NULL, "ignored",
-				   item->is_ignored, "conflict", change->is_conflict);
+				   item->is_ignored, "conflict", item->conflict != NULL);
 
 	if (!is_utf8) {
 		size_t length = strlen(change->path);
@@ -55,28 +57,15 @@ int status_print_json(const struct review *review, struct error *err)
 	LIST_FOR_EACH (item, &review->items)
 		if (item_is_listed(item))
 			json_array_append_new(changes, item_to_json(item));
-	json_print(json_pack("{s:o, s:s, s:s, s:o, s:[]}", "project",
+	json_print(json_pack("{s:o, s:s, s:s, s:o, s:o, s:o*}", "project",
 			     json_text(review->project.path), "draft", review->name, "digest",
-			     digest, "changes", changes, "refs"));
+			     digest, "changes", changes, "refs",
+			     repository_refs_to_json(&review->repository), "git",
+			     repository_obstacles_to_json(&review->repository)));
 	return 0;
 }
 
-const char *conflict_reason(const struct review *review, const struct item *item)
-{
-	const struct change *change = item->change;
-	enum kind base = change_base_side(&review->draft.tree, change).version.kind;
-
-	if (change->would_take_unseen)
-		return "the host's folder holds files that the jail did not see";
-	if (base == KIND_UNKNOWN)
-		return "the host changed it while a jail ran";
-	if (change->host.kind == KIND_ABSENT)
-		return "the host has deleted it";
-	return base == KIND_ABSENT ? "the host has one that the jail did not see"
-				   : "the host has changed it too";
-}
-
-static void print_item(const struct review *review, const struct item *item)
+void item_print(const struct item *item)
 {
 	const struct change *change = item->change;
 	const struct version *draft = &change->draft, *host = &change->host;
@@ -92,8 +81,8 @@ static void print_item(const struct review *review, const struct item *item)
 		say(FAINT, "  (ignored)");
 	if (item->sensitive)
 		say(MAGENTA, "  [sensitive: %s]", item->sensitive);
-	if (change->is_conflict)
-		say(RED, "  [conflict: %s]", conflict_reason(review, item));
+	if (item->conflict)
+		say(RED, "  [conflict: %s]", item->conflict);
 	putchar('\n');
 }
 
@@ -107,35 +96,62 @@ static void print_folds(const struct review *review, bool (*wanted)(const struct
 	const struct item *end = review->items.items + review->items.count;
 
 	for (const struct item *item = review->items.items; item < end;) {
-		const char *fold = item->fold;
+		const struct fold *fold = item->fold;
 		size_t changes = 0, conflicts = 0;
 
-		for (; item < end && item->fold == fold; item++) {
+		for (; item < end && (item->fold == fold || !item->fold); item++) {
 			bool counts = is_folded(item) && item_is_listed(item) && wanted(item);
 
 			changes += counts;
-			conflicts += counts && item->change->is_conflict;
+			conflicts += counts && item->conflict;
 		}
-		if (!changes)
-			continue;
-		say(FAINT, "%-9s", "ignored");
-		say(PLAIN, "%s/", fold);
-		say(FAINT, "  (%s)", counted(changes, "change"));
-		say_line(conflicts ? RED : PLAIN, "%s",
-			 conflicts ? pool_printf("  [%s]", counted(conflicts, "conflict")) : "");
+		if (changes && fold)
+			fold_print(fold, changes, conflicts);
 	}
+}
+
+void fold_print(const struct fold *fold, size_t changes, size_t conflicts)
+{
+	say(FAINT, "%-9s", "ignored");
+	say(PLAIN, "%s/", fold->path);
+	say(FAINT, "  (%s%s)", counted(changes, "change"),
+	    fold->by_draft ? "; ignored only by the draft's own rules" : "");
+	if (conflicts)
+		say(RED, "  [%s]", counted(conflicts, "conflict"));
+	putchar('\n');
+}
+
+/* A new repository is dozens of files, all sensitive for the same reason. */
+static struct item *print_sensitive(const struct review *review, struct item *item,
+				    bool (*wanted)(const struct item *))
+{
+	const struct change *change = item->change;
+	struct item *next = item + 1;
+
+	if (change->is_implied && change->kind == CHANGE_ADDED &&
+	    streq(path_name(change->path), ".git") && wanted(item)) {
+		next = item_skip(review, item);
+		say(GREEN, "%-9s", "added");
+		say(PLAIN, "%s/", change->path);
+		say_line(MAGENTA, "  [sensitive: a new repository, whose hooks and configuration "
+				  "git would obey]");
+	} else if (item->sensitive && wanted(item)) {
+		item_print(item);
+	}
+	return next;
 }
 
 void items_print(const struct review *review, bool (*wanted)(const struct item *))
 {
-	LIST_FOR_EACH (item, &review->items)
-		if (item_is_listed(item) && item->sensitive && wanted(item))
-			print_item(review, item);
+	if (!review->items.count)
+		return;
+	for (struct item *item = review->items.items;
+	     item < review->items.items + review->items.count;)
+		item = print_sensitive(review, item, wanted);
 	LIST_FOR_EACH (item, &review->items)
 		if (item_is_listed(item) && !item->sensitive && !is_folded(item) && wanted(item))
-			print_item(review, item);
-	if (review->items.count)
-		print_folds(review, wanted);
+			item_print(item);
+	print_folds(review, wanted);
 }
 
 static bool any_item(const struct item *item)
@@ -143,16 +159,20 @@ static bool any_item(const struct item *item)
 	return item != NULL;
 }
 
+bool review_is_empty(const struct review *review)
+{
+	return !review->items.count && !review->never_applied.count &&
+	       !repository_is_shown(&review->repository);
+}
+
 void status_print(const struct review *review)
 {
+	repository_print_sensitive(&review->repository);
 	items_print(review, any_item);
-	LIST_FOR_EACH (path, &review->survey.special)
-		say_line(FAINT, "%-9s%s  (a FIFO or socket, which is never applied)", "special",
-			 *path);
-	if (review->git_data)
-		say_line(FAINT,
-			 "%-9s.git/  (%s to git's own data, which this version does not apply)",
-			 "held", counted(review->git_data, "change"));
-	if (output_is_terminal() && !review->survey.changes.count && !review->survey.special.count)
+	LIST_FOR_EACH (path, &review->never_applied)
+		say_line(FAINT, "%-9s%s  (a FIFO, a socket or a lock, which is never applied)",
+			 "special", *path);
+	repository_print(&review->repository, "");
+	if (output_is_terminal() && review_is_empty(review))
 		say_line(FAINT, "No changes are held for %s.", review->project.path);
 }

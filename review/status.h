@@ -9,5 +9,8 @@ void status_print(const struct review *review);
 /* One line for each listed item that `wanted` accepts, and one for each ignored folder of them. */
 void items_print(const struct review *review, bool (*wanted)(const struct item *));
 
-/* Why a change is a conflict. */
-const char *conflict_reason(const struct review *review, const struct item *item);
+void item_print(const struct item *item);
+void fold_print(const struct fold *fold, size_t changes, size_t conflicts);
+
+/* Whether status has nothing to show. */
+bool review_is_empty(const struct review *review);

@@ -1,14 +1,23 @@
 #include "review/text.h"
 
+#include <stdio.h>
+#include <sys/mman.h>
+
 #include "base/cleanup.h"
 
 void libgit2_start(void)
 {
 	static bool started;
 
-	if (!started)
-		git_libgit2_init();
+	if (started)
+		return;
 	started = true;
+	git_libgit2_init();
+
+	/* None of the user's git settings has a say in what remand shows. */
+	git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_SYSTEM, "");
+	git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_XDG, "");
+	git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_GLOBAL, "");
 }
 
 int text_load(const struct side *side, struct bytes *text)
@@ -59,4 +68,94 @@ void comparison_free(struct comparison *comparison)
 	bytes_free(&comparison->old);
 	bytes_free(&comparison->new);
 	comparison->patch = NULL;
+}
+
+/* All in one file in memory, as thousands of merges would run out of descriptors. */
+static const struct side *spool(const void *data, size_t size, const struct version *like)
+{
+	static int fd = -1;
+	struct side *side = pool_alloc(sizeof(*side));
+
+	if (fd < 0)
+		fd = memfd_create("texts", MFD_CLOEXEC);
+	*side = (struct side){ { KIND_FILE, like->mode, size, .mtime = like->mtime },
+			       fd,
+			       NULL,
+			       lseek(fd, 0, SEEK_END) };
+	return write_all(fd, data, size) < 0 ? NULL : side;
+}
+
+struct three_texts {
+	struct bytes items[3];
+};
+
+static void three_texts_free(struct three_texts *texts)
+{
+	ARRAY_FOR_EACH (text, texts->items)
+		bytes_free(text);
+}
+
+const char *text_merge(const struct side sides[3], const struct version *like,
+		       const struct side **merged)
+{
+	AUTO(three_texts_free) struct three_texts texts = { 0 };
+	AUTO(git_merge_file_result_free) git_merge_file_result result = { 0 };
+	git_merge_file_input inputs[3];
+
+	for (int i = 0; i < 3; i++) {
+		if (sides[i].version.size > TEXT_LIMIT)
+			return "it is too large to merge";
+		if (text_load(&sides[i], &texts.items[i]) < 0)
+			return "it changed just now";
+		if (looks_binary(&texts.items[i]))
+			return "a binary file cannot be merged";
+		inputs[i] = (git_merge_file_input){ GIT_MERGE_FILE_INPUT_VERSION,
+						    texts.items[i].data, texts.items[i].size };
+	}
+	libgit2_start();
+	if (git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], NULL) < 0 ||
+	    !result.automergeable)
+		return "both sides changed the same lines";
+	*merged = spool(result.ptr, result.len, like);
+	return *merged ? NULL : "the merge does not fit in memory";
+}
+
+/* Copies the old text's lines up to, but not including, line `until`. */
+static void copy_lines(const char **from, const char *end, int *line, int until, FILE *out)
+{
+	for (; *line < until && *from < end; ++*line) {
+		const char *newline = memchr(*from, '\n', end - *from);
+		const char *next = newline ? newline + 1 : end;
+
+		if (out)
+			fwrite(*from, 1, next - *from, out);
+		*from = next;
+	}
+}
+
+const struct side *text_with_hunks(const struct comparison *comparison, const bool *wanted,
+				   const struct version *like)
+{
+	AUTO(bytes_free) struct bytes text = { 0 };
+	FILE *out = must_have(open_memstream(&text.data, &text.size));
+	const char *from = comparison->old.data, *end = from + comparison->old.size;
+	const git_diff_hunk *hunk;
+	const git_diff_line *line;
+	size_t lines;
+	int number = 1;
+
+	for (size_t i = 0; git_patch_get_hunk(&hunk, &lines, comparison->patch, i) == 0; i++) {
+		if (!wanted[i])
+			continue;
+		copy_lines(&from, end, &number, hunk->old_start, out);
+		copy_lines(&from, end, &number, hunk->old_start + hunk->old_lines, NULL);
+		for (size_t j = 0; git_patch_get_line_in_hunk(&line, comparison->patch, i, j) == 0;
+		     j++)
+			if (line->origin == GIT_DIFF_LINE_CONTEXT ||
+			    line->origin == GIT_DIFF_LINE_ADDITION)
+				fwrite(line->content, 1, line->content_len, out);
+	}
+	fwrite(from, 1, end - from, out);
+	fclose(out);
+	return spool(text.data, text.size, like);
 }

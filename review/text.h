@@ -24,4 +24,15 @@ int comparison_make(struct comparison *comparison, const char *path, const struc
 		    const struct side *new, bool encodes_binary, struct error *err);
 void comparison_free(struct comparison *comparison);
 
+/*
+ * Merges the host's and the draft's changes to the base, given in that order with the base first.
+ * Returns NULL, with the result as a side that is otherwise `like`; or why they cannot be merged.
+ */
+const char *text_merge(const struct side sides[3], const struct version *like,
+		       const struct side **merged);
+
+/* The old text with the hunks that `wanted` marks, as such a side; NULL on failure. */
+const struct side *text_with_hunks(const struct comparison *comparison, const bool *wanted,
+				   const struct version *like);
+
 void libgit2_start(void);

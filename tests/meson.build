@@ -13,7 +13,7 @@ one_wall = executable(
   proto_headers,
   include_directories: root,
   link_with: jail,
-  dependencies: protobuf_c,
+  dependencies: launcher_libraries,
 )
 
 without_call = executable('without-call', 'tools/without_call.c', dependencies: seccomp)

@@ -1,0 +1,111 @@
+/* Lets the draft go of what was applied or discarded, and keeps it for an undo. */
+#include "overlay/shelf.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/path.h"
+#include "overlay/steps.h"
+#include "overlay/tidy.h"
+
+/* Moves or links an entry of the upper directory to the same path on the shelf. */
+static int shelve(const struct layer *layer, const struct shelf *shelf, const char *path,
+		  bool moves, struct error *err)
+{
+	AUTO_FREE char *folder = path_parent(path);
+	AUTO_FD int from_fd = open_parent(layer->upper_fd, path);
+	AUTO_FD int to_fd = from_fd < 0 ? -1 : make_folders(shelf->held_fd, folder, err);
+	const char *name = path_name(path);
+
+	if (to_fd >= 0 && (moves ? renameat2(from_fd, name, to_fd, name, RENAME_NOREPLACE)
+				 : linkat(from_fd, name, to_fd, name, 0)) == 0)
+		return 0;
+	/* It was done before a crash, or a whiteout above stands for it. */
+	return errno == EEXIST || is_no_folder(errno)
+		       ? 0
+		       : error_set(err, errno, "keep the draft's %s", path);
+}
+
+static bool is_vacated(const Journal *journal, const char *path)
+{
+	return paths_hold(&(struct strings){ (const char **)journal->vacated, journal->n_vacated },
+			  path);
+}
+
+static int keep_for_undo(const struct layer *layer, const Journal *journal, struct shelf *shelf,
+			 struct error *err)
+{
+	for (size_t i = 0; i < journal->n_releases; i++) {
+		const Journal__Release *release = journal->releases[i];
+		struct version held = version_from_record(release->held);
+
+		if (!release->base_was_host && !bases_find(&shelf->bases, release->path) &&
+		    copy_base(&layer->bases, &shelf->bases, release->path, err) < 0)
+			return -1;
+		if (version_has_content(&held) && !is_vacated(journal, release->path) &&
+		    shelve(layer, shelf, release->path, false, err) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < journal->n_vacated; i++)
+		if (shelve(layer, shelf, journal->vacated[i], true, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int put_rest(const struct layer *layer, int folder_fd, size_t index, const char *path,
+		    struct error *err)
+{
+	AUTO_FREE char *rest = path_join(REST_FOLDER, slot_of(index).name);
+	AUTO_FD int dir_fd = open_parent(layer->upper_fd, path);
+
+	if (renameat(folder_fd, rest, dir_fd, path_name(path)) < 0 && errno != ENOENT)
+		return error_set(err, errno, "rewrite %s in the draft", path);
+	return 0;
+}
+
+/*
+ * What stays in the upper directory stops being a change by becoming the base. A jail or the host
+ * may have written since; with no version to be sure of, the old base stays, and makes a conflict.
+ */
+static int advance_base(struct layer *layer, const struct shelf *shelf,
+			const Journal__Release *release, struct error *err)
+{
+	const struct base *old = bases_find(&layer->bases, release->path);
+	struct side base;
+
+	if (release->fate == JOURNAL__RELEASE__FATE__MERGED
+		    ? !find_unedited(layer->upper_fd, release->path, release->held, &base)
+		    : !shelf_find_landed(shelf, layer, release->path, &base))
+		return 0;
+	return bases_record(&layer->bases, release->path, &base, old && old->is_sealed, err);
+}
+
+int releases_let_go(struct layer *layer, const Journal *journal, int folder_fd, bool *can_undo,
+		    struct error *why_not, struct error *err)
+{
+	AUTO(shelf_close) struct shelf shelf;
+	AUTO(survey_free) struct survey survey = { 0 };
+	struct strings discarded = { (const char **)journal->discarded, journal->n_discarded };
+
+	if (shelf_open(&shelf, folder_fd, journal, why_not) < 0 ||
+	    (*can_undo && keep_for_undo(layer, journal, &shelf, why_not) < 0))
+		*can_undo = false;
+	for (size_t i = 0; i < journal->n_releases; i++) {
+		const Journal__Release *release = journal->releases[i];
+		bool is_gone = *can_undo && release->held->kind != KIND_ABSENT &&
+			       is_vacated(journal, release->path);
+
+		if (release->fate == JOURNAL__RELEASE__FATE__SPLIT &&
+		    put_rest(layer, folder_fd, i, release->path, err) < 0)
+			return -1;
+		if (release->fate != JOURNAL__RELEASE__FATE__DISCARDED && !is_gone &&
+		    advance_base(layer, &shelf, release, err) < 0)
+			return -1;
+	}
+	if (journal->jails_run)
+		return 0;
+	return discarded.count ? layer_discard(layer, &discarded, err)
+			       : layer_tidy(layer, NULL, &survey, err);
+}

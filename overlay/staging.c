@@ -1,0 +1,151 @@
+#include "overlay/staging.h"
+
+#include <fcntl.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/path.h"
+#include "overlay/steps.h"
+
+struct copy {
+	const struct landing *landing;
+	size_t step;
+	char *place; /* in the staging folder */
+};
+
+struct stager {
+	const struct operation *operation;
+	int host_fd, staging_fd;
+	struct staged_step *steps;
+	size_t step_count;
+	LIST_OF(struct copy) copies;
+	size_t new_folder; /* 1 + the copy that is the outermost new folder so far; or 0 */
+};
+
+static void stager_free(struct stager *stager)
+{
+	LIST_FOR_EACH (copy, &stager->copies)
+		free(copy->place);
+	free(stager->copies.items);
+}
+
+/* Only root can give a file away, and a namespace knows one group. Otherwise the copy is ours. */
+static bool keep_owner(const struct stager *stager, const char *path, const char *place)
+{
+	AUTO_FD int fd = open_without_links(stager->host_fd, path, O_PATH | O_NOFOLLOW);
+	struct stat status;
+
+	return fd >= 0 && fstat(fd, &status) == 0 &&
+	       fchownat(stager->staging_fd, place, status.st_uid, status.st_gid,
+			AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static int stage(const struct stager *stager, const struct copy *copy, int64_t mtime,
+		 struct error *err)
+{
+	const struct landing *landing = copy->landing;
+	const struct side *source = &landing->source;
+	struct side staged = { .fd = stager->staging_fd, .path = copy->place };
+	struct timespec times[] = { { 0, UTIME_OMIT },
+				    { mtime / SECOND, (mtime % SECOND + SECOND) % SECOND } };
+	int copied = side_copy(source, staged.fd, copy->place), failure = errno;
+
+	if (version_has_content(&source->version) && !side_is_untouched(source))
+		return error_stale(err, "a jail is still writing %s; try again", landing->path);
+	if (copied < 0)
+		return error_set(err, failure, "copy %s", landing->path);
+	if (landing->before.kind != KIND_ABSENT)
+		keep_owner(stager, landing->path, copy->place);
+	if (utimensat(staged.fd, copy->place, times, AT_SYMLINK_NOFOLLOW) < 0 ||
+	    version_look(staged.fd, copy->place, &staged.version, NULL) < 0)
+		return error_set(err, errno, "copy %s", landing->path);
+	stager->steps[copy->step].after = version_to_record(&staged.version);
+	return landing->expected_hash ? stager->operation->check_copy(landing, &staged, err) : 0;
+}
+
+/* Returns whether it goes inside a new folder, so that one rename lands them all. */
+static bool add_copy(struct stager *stager, const struct landing *landing)
+{
+	const struct copy *folder =
+		stager->new_folder ? &stager->copies.items[stager->new_folder - 1] : NULL;
+	const char *inside = folder ? path_below(landing->path, folder->landing->path) : NULL;
+	char *place = inside ? path_join(folder->place, inside)
+			     : xstrdup(slot_of(stager->step_count).name);
+
+	LIST_ADD(&stager->copies, (struct copy){ landing, stager->step_count, place });
+	if (!inside && landing->source.version.kind == KIND_FOLDER)
+		stager->new_folder = stager->copies.count;
+	return inside != NULL;
+}
+
+static void add_step(struct stager *stager, const struct landing *landing)
+{
+	struct staged_step *staged = &stager->steps[stager->step_count];
+	struct version after = landing->source.version;
+	bool rides_along = false;
+
+	if (after.kind == KIND_FOLDER && landing->before.kind == KIND_FOLDER)
+		after.inode = landing->before.inode;
+	else if (after.kind != KIND_ABSENT)
+		rides_along = add_copy(stager, landing);
+	*staged = (struct staged_step){ JOURNAL__STEP__INIT, version_to_record(&landing->before),
+					version_to_record(&after) };
+	staged->step.has_rides_along = staged->step.rides_along = rides_along;
+	staged->step.path = (char *)landing->path;
+	staged->step.before = &staged->before;
+	staged->step.after = &staged->after;
+	stager->step_count++;
+}
+
+/* Folders come first, each before what it holds, and then the rest by age. */
+static int compare_ages(const void *a, const void *b)
+{
+	const struct copy *first = a, *second = b;
+	const struct version *one = &first->landing->source.version,
+			     *other = &second->landing->source.version;
+
+	if (one->kind == KIND_FOLDER && other->kind == KIND_FOLDER)
+		return (first->step > second->step) - (first->step < second->step);
+	if (one->kind == KIND_FOLDER || other->kind == KIND_FOLDER)
+		return one->kind == KIND_FOLDER ? -1 : 1;
+	return (one->mtime > other->mtime) - (one->mtime < other->mtime);
+}
+
+int staging_fill(const struct operation *operation, int host_fd, int staging_fd,
+		 struct staged_step *steps, struct error *err)
+{
+	AUTO(stager_free) struct stager stager = { operation, host_fd, staging_fd, steps };
+	struct version staging;
+
+	/* Removals first, and deepest first, so that a folder is empty when it is replaced. */
+	for (size_t i = operation->landings.count; i-- > 0;)
+		if (operation->landings.items[i].source.version.kind == KIND_ABSENT)
+			add_step(&stager, &operation->landings.items[i]);
+	LIST_FOR_EACH (landing, &operation->landings)
+		if (landing->source.version.kind != KIND_ABSENT)
+			add_step(&stager, landing);
+	if (version_look(staging_fd, ".", &staging, NULL) < 0)
+		return error_set(err, errno, "look at the staging folder");
+
+	/*
+	 * Each copy is newer than all that the host has built, so that builds notice. Among
+	 * themselves they keep their order, so that an output which was stale in the draft is stale
+	 * here too.
+	 */
+	struct copy *copies = stager.copies.items;
+	int64_t mtime = staging.mtime;
+
+	if (stager.copies.count)
+		qsort(copies, stager.copies.count, sizeof(*copies), compare_ages);
+	for (size_t i = 0; i < stager.copies.count; i++) {
+		const struct landing *landing = copies[i].landing;
+
+		mtime += !i || compare_ages(&copies[i - 1], &copies[i]);
+		if (stage(&stager, &copies[i],
+			  landing->keeps_mtime ? landing->source.version.mtime : mtime, err) < 0)
+			return -1;
+		if (operation->show_progress)
+			operation->show_progress(i + 1, stager.copies.count);
+	}
+	return 0;
+}

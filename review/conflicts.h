@@ -1,0 +1,14 @@
+/* Says why a change is a conflict, and finds those that the contents alone do not show. */
+#pragma once
+
+#include "review/review.h"
+
+/* Sets `conflict` of each item. */
+void conflicts_mark(struct review *review);
+
+/* The items that are files of the same SQLite database as `item`, itself too; returns how many. */
+size_t database_members(const struct review *review, const struct item *item,
+			struct item *members[ARRAY_LENGTH(database_endings)]);
+
+/* NULL if the two sides merge cleanly, with the result in `item->instead`; else why not. */
+const char *conflict_merge(const struct review *review, struct item *item);

@@ -1,0 +1,253 @@
+#include "review/drafts.h"
+
+#include <fcntl.h>
+#include <fts.h>
+#include <time.h>
+
+#include "base/cleanup.h"
+#include "base/json.h"
+#include "base/output.h"
+#include "base/path.h"
+#include "base/record.h"
+#include "base/record.pb-c.h"
+#include "base/status.h"
+#include "keeper/client.h"
+#include "overlay/tidy.h"
+#include "overlay/trash.h"
+#include "review/review.h"
+
+#define UNDO_DAYS 14
+
+struct found {
+	const char *project, *name, *path;
+	bool has_project, is_running;
+	long changes; /* -1 if they cannot be counted */
+	bool holds_anything;
+};
+
+struct all_found {
+	struct found *items;
+	size_t count;
+};
+
+static struct strings names_in(const char *folder)
+{
+	AUTO_FD int fd = open_folder(AT_FDCWD, folder);
+	AUTO(strings_free) struct strings names = { 0 };
+	struct strings kept = { 0 };
+
+	if (fd >= 0 && list_folder(fd, &names) == 0)
+		LIST_FOR_EACH (name, &names)
+			POOL_ADD(&kept, pool_printf("%s", *name));
+	return kept;
+}
+
+static void find_in_project(const char *state, const struct draft_filter *filter,
+			    struct all_found *all)
+{
+	AUTO(message_free) FolderRecord *record = NULL;
+	struct strings names = names_in(pool_printf("%s/drafts", state));
+	struct error err;
+
+	if (record_read(state, "project", &folder_record__descriptor, &record, &err) < 0)
+		report("%s", err.text);
+	if (!record || (filter->project && !streq(record->path, filter->project)))
+		return;
+
+	struct resolved project = path_resolve(record->path);
+
+	LIST_FOR_EACH (name, &names)
+		if (name_is_plain(*name) && (!filter->name || streq(*name, filter->name)))
+			POOL_ADD(all, (struct found){ pool_printf("%s", record->path), *name,
+						      draft_path(state, *name),
+						      S_ISDIR(project.type) && !project.links.count,
+						      .changes = -1 });
+}
+
+static int find_drafts(const struct draft_filter *filter, struct all_found *all, struct error *err)
+{
+	struct draft_filter real = *filter;
+	struct strings writable = { 0 };
+	struct places places;
+
+	if (places_find(&places, err) < 0)
+		return -1;
+
+	/* It may be gone, and its drafts are to be found all the same. */
+	if (filter->project)
+		real.project = path_resolve(*filter->project == '/'
+						    ? filter->project
+						    : pool_keep(path_join(places.cwd ?: "/",
+									  filter->project)))
+				       .path;
+
+	const char *projects = pool_printf("%s/projects", places.state.path);
+	struct strings names = names_in(projects);
+
+	LIST_FOR_EACH (name, &names)
+		find_in_project(pool_keep(path_join(projects, *name)), &real, all);
+	if (!all->count)
+		return 0;
+	POOL_ADD(&writable, projects);
+	return confine_to(&writable, err);
+}
+
+static uint64_t size_on_disk(const char *path)
+{
+	FTS *walk = fts_open((char *[]){ (char *)path, NULL },
+			     FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	uint64_t size = 0;
+
+	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+		if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
+			size += (uint64_t)entry->fts_statp->st_blocks * 512;
+	if (walk)
+		fts_close(walk);
+	return size;
+}
+
+static const char *size_for_people(uint64_t size)
+{
+	const char *unit = "KMGT";
+	double number = (double)size / 1024;
+
+	for (; number >= 1000 && unit[1]; unit++)
+		number /= 1024;
+	return pool_printf("%.*f%c", number < 10 && *unit != 'K', number, *unit);
+}
+
+/* Whatever cannot be looked into counts as holding something. */
+static void count_changes(struct found *found, bool tidies)
+{
+	AUTO(survey_free) struct survey survey = { 0 };
+	struct error err;
+
+	found->holds_anything = true;
+	if (access(pool_printf("%s/" PENDING_FOLDER, found->path), F_OK) == 0)
+		return;
+	if (!found->has_project) {
+		found->holds_anything = names_in(draft_upper_path(found->path)).count > 0;
+		return;
+	}
+
+	AUTO(draft_close) struct draft draft;
+
+	if (draft_open(&draft, found->path, found->project, &err) < 0 ||
+	    draft_lock(&draft, &err) < 0) {
+		report("%s", err.text);
+		return;
+	}
+	if (faccessat(draft.fd, PENDING_FOLDER, F_OK, 0) == 0 ||
+	    (tidies ? layer_tidy : layer_survey)(&draft.tree, NULL, &survey, &err) < 0 ||
+	    survey.too_deep)
+		return;
+	found->holds_anything = survey.changes.count > 0;
+	found->changes = 0;
+	LIST_FOR_EACH (change, &survey.changes)
+		found->changes += !change->is_implied && !change_is_git_data(change);
+}
+
+static const char *describe(const struct found *found)
+{
+	if (!found->has_project && found->holds_anything)
+		return pool_printf("  (the project is gone; the draft's files are in %s)",
+				   draft_upper_path(found->path));
+	if (!found->has_project)
+		return "  (the project is gone)";
+	return found->is_running                          ? "  (a jail is running)"
+	       : !found->changes && found->holds_anything ? "  (git's own data is held)"
+							  : "";
+}
+
+int drafts_list(const struct draft_filter *filter, bool as_json, struct error *err)
+{
+	struct all_found all = { 0 };
+
+	if (find_drafts(filter, &all, err) < 0)
+		return -1;
+
+	json_t *list = json_array();
+
+	if (all.count && !as_json)
+		say_line(BOLD, "%-16s %7s %7s  %s", "DRAFT", "CHANGES", "SIZE", "PROJECT");
+	LIST_FOR_EACH (found, &all) {
+		found->is_running = keeper_survey(found->path);
+		count_changes(found, false);
+
+		uint64_t size = size_on_disk(found->path);
+
+		if (!as_json)
+			say_line(PLAIN, "%-16s %7s %7s  %s%s", found->name,
+				 found->changes < 0 ? "?" : pool_printf("%ld", found->changes),
+				 size_for_people(size), found->project, describe(found));
+		json_array_append_new(
+			list,
+			json_pack("{s:o, s:s, s:o, s:I, s:b, s:b}", "project",
+				  json_text(found->project), "draft", found->name, "changes",
+				  found->changes < 0 ? json_null() : json_integer(found->changes),
+				  "size", (json_int_t)size, "running", found->is_running,
+				  "project_exists", found->has_project));
+	}
+	if (as_json)
+		json_print(json_incref(list));
+	json_decref(list);
+	return STATUS_DONE;
+}
+
+static bool undo_is_recent(const char *draft)
+{
+	struct stat status;
+
+	return stat(pool_printf("%s/" UNDO_FOLDER "/" DONE_RECORD, draft), &status) == 0 &&
+	       difftime(time(NULL), status.st_mtime) < UNDO_DAYS * 24.0 * 3600;
+}
+
+/* Returns 1 if the draft is gone. */
+static int collect(struct found *found, bool drops_undo, struct error *err)
+{
+	AUTO_FD int unmounted_fd = -1;
+
+	if (keeper_retire(found->path, &unmounted_fd, err) < 0)
+		return -1;
+	if (unmounted_fd < 0)
+		return 0;
+	count_changes(found, true);
+
+	bool keeps_undo = !drops_undo && undo_is_recent(found->path);
+	bool is_needless = !found->holds_anything && !keeps_undo;
+
+	/* One that cannot be counted may be of a later format, or in the middle of an undo. */
+	bool loses_undo = !keeps_undo && found->changes >= 0;
+	AUTO_FD int fd = open_folder(AT_FDCWD, is_needless ? pool_keep(path_parent(found->path))
+							   : found->path);
+
+	if (fd < 0)
+		return error_set(err, errno, "open %s", found->path);
+	if ((is_needless || loses_undo) &&
+	    trash_put(fd, is_needless ? found->name : UNDO_FOLDER, err) < 0)
+		return -1;
+	return remove_tree(fd, TRASH_FOLDER, err) < 0 ? -1 : is_needless;
+}
+
+int drafts_collect(const struct draft_filter *filter, bool drops_undo, struct error *err)
+{
+	struct all_found all = { 0 };
+	uint64_t freed = 0;
+	size_t removed = 0;
+
+	if (find_drafts(filter, &all, err) < 0)
+		return -1;
+	LIST_FOR_EACH (found, &all) {
+		uint64_t before = size_on_disk(found->path);
+		int is_gone = collect(found, drops_undo, err);
+		uint64_t after = size_on_disk(found->path);
+
+		if (is_gone < 0)
+			return -1;
+		removed += is_gone;
+		freed += before > after ? before - after : 0;
+	}
+	say_line(PLAIN, "Freed %s: removed %s, kept %zu.", size_for_people(freed),
+		 counted(removed, "empty draft"), all.count - removed);
+	return STATUS_DONE;
+}

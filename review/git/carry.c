@@ -1,0 +1,175 @@
+/* Makes the draft's moves in the host's view, and turns the difference into landings. */
+#include "review/git/parts.h"
+
+#include <fcntl.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/path.h"
+#include "overlay/steps.h"
+#include "review/digest.h"
+#include "review/git/roles.h"
+
+struct carrier {
+	const struct repository *repository;
+	struct operation *operation;
+	int view_fd; /* stays open, as the landings read from it */
+	int copy_fd; /* the host's view as it was before the moves */
+};
+
+/* git's own lock on a file, which keeps a git on the host out while it is replaced. */
+static void lock(const struct carrier *carrier, const char *name)
+{
+	struct operation *operation = carrier->operation;
+	AUTO_FD int folder_fd =
+		open_parent(carrier->repository->layer->host_fd, pool_printf(".git/%s", name));
+
+	/* One in a folder that the apply makes would keep its undo from removing that. */
+	if (folder_fd >= 0 && !path_is_within(name, "logs") &&
+	    (!path_is_within(name, "reftable") || streq(name, "reftable/tables.list")))
+		POOL_ADD(&operation->locks, pool_printf(".git/%s.lock", name));
+}
+
+static int land_children(struct carrier *carrier, const char *name, bool must_go,
+			 struct error *err);
+
+/* `must_go`: the host has a folder above where the view has a file. */
+static int land_difference(struct carrier *carrier, const char *name, bool must_go,
+			   struct error *err)
+{
+	const char *path = pool_printf(".git/%s", name);
+	struct side view = { .fd = carrier->view_fd, .path = path + strlen(".git/") };
+	struct side copy = { .fd = carrier->copy_fd, .path = name };
+	struct side host = { .fd = carrier->repository->layer->host_fd, .path = path };
+
+	if (version_look_beneath(view.fd, name, &view.version) < 0 ||
+	    version_look_beneath(copy.fd, name, &copy.version) < 0 ||
+	    version_look_beneath(host.fd, path, &host.version) < 0)
+		return error_set(err, errno, "look at %s", path);
+
+	bool has_file = view.version.kind == KIND_FILE || copy.version.kind == KIND_FILE;
+	bool lacks_folder = view.version.kind == KIND_FOLDER && copy.version.kind != KIND_FOLDER &&
+			    host.version.kind != KIND_FOLDER;
+
+	if (has_file && sides_equal(&view, &copy))
+		return 0;
+	if (has_file) {
+		/* This is the comparing of a compare-and-swap: the journal holds the host to
+		 * `host`. */
+		copy.version.mode = host.version.mode;
+		if ((copy.version.kind == KIND_FILE || host.version.kind == KIND_FILE) &&
+		    !sides_equal(&copy, &host))
+			return error_stale(err, "git changed %s on the host just now; try again",
+					   path);
+		if (!must_go)
+			lock(carrier, name);
+	}
+	if (has_file || lacks_folder || must_go)
+		LIST_ADD(&carrier->operation->landings,
+			 (struct landing){ path, host.version, view, true });
+	return land_children(carrier, name, must_go || view.version.kind == KIND_FILE, err);
+}
+
+static int land_children(struct carrier *carrier, const char *name, bool must_go, struct error *err)
+{
+	AUTO_FREE char *on_host = path_join(".git", name);
+	AUTO_FD int view_fd = open_folder(carrier->view_fd, name);
+	AUTO_FD int other_fd = must_go ? open_folder(carrier->repository->layer->host_fd, on_host)
+				       : open_folder(carrier->copy_fd, name);
+	AUTO(strings_free) struct strings names = { 0 };
+
+	if ((view_fd >= 0 && list_folder(view_fd, &names) < 0) ||
+	    (other_fd >= 0 && list_folder(other_fd, &names) < 0))
+		return error_set(err, errno, "list %s", on_host);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *child = path_join(name, names.items[i]);
+
+		if ((!i || !streq(names.items[i], names.items[i - 1])) &&
+		    (view_copies(child) || streq(child, "config")) &&
+		    land_difference(carrier, child, must_go, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int land_large_file(const struct repository *repository, const struct change *change,
+			   struct operation *operation, struct error *err)
+{
+	struct landing landing = { change->path, change->host,
+				   change_draft_side(repository->layer, change) };
+
+	if (change->draft.kind != KIND_FOLDER) {
+		landing.expected_hash = change->draft.kind == KIND_FILE
+						? hash_from_hex(path_name(change->path))
+						: NULL;
+		if (!landing.expected_hash)
+			return error_set(err, 0, "%s is no object of git LFS; remove it in a jail",
+					 change->path);
+	}
+	LIST_ADD(&operation->landings, landing);
+	return 0;
+}
+
+static int land_plain_files(const struct repository *repository, enum on_conflict choice,
+			    struct operation *operation, struct error *err)
+{
+	const struct change *folder = change_to(repository, "lfs");
+
+	if (repository->large_files.count && folder && folder->kind == CHANGE_ADDED &&
+	    folder->host.kind == KIND_ABSENT &&
+	    land_large_file(repository, folder, operation, err) < 0)
+		return -1;
+	LIST_FOR_EACH (change, &repository->large_files)
+		if (land_large_file(repository, *change, operation, err) < 0)
+			return -1;
+	if (repository->merge_files.count && choice == KEEP_BOTH &&
+	    repository_conflicts(repository))
+		return error_set(err, 0,
+				 "the draft's merge is not committed, and git has moved on the "
+				 "host; commit it in a jail first");
+	LIST_FOR_EACH (change, &repository->merge_files)
+		LIST_ADD(&operation->landings,
+			 (struct landing){ (*change)->path, (*change)->host,
+					   change_draft_side(repository->layer, *change) });
+	return 0;
+}
+
+static void release_data(const struct repository *repository, struct operation *operation)
+{
+	/* What stays held, or a jail that runs, may need objects that no ref led to. */
+	bool keeps_objects = repository->left_out.count || operation->jails_run;
+
+	LIST_FOR_EACH (change, &repository->data) {
+		enum role role = role_of(*change);
+
+		if (role != ROLE_LEFT_OUT && (role != ROLE_OBJECT || !keeps_objects))
+			LIST_ADD(&operation->releases,
+				 (struct release){ *change, JOURNAL__RELEASE__FATE__MERGED });
+	}
+}
+
+int repository_carry(struct repository *repository, enum on_conflict choice,
+		     struct operation *operation, struct error *err)
+{
+	struct carrier carrier = { repository, operation,
+				   open_folder(AT_FDCWD, view_path(repository, VIEW_HOST)),
+				   open_folder(AT_FDCWD, view_path(repository, VIEW_COPY)) };
+	AUTO_FD int copy_fd = carrier.copy_fd;
+
+	if (repository_has_news(repository)) {
+		if (refs_move(repository, choice, err) < 0 || stashes_replay(repository, err) < 0 ||
+		    index_update(repository, choice, err) < 0 ||
+		    settings_update(repository, err) < 0)
+			return -1;
+
+		/* The last git to run in the view, as even one that reads may touch a file. */
+		operation->index_digest =
+			repository->index.count ? index_digest(repository, VIEW_HOST) : NULL;
+		if (land_children(&carrier, "", false, err) < 0 ||
+		    land_plain_files(repository, choice, operation, err) < 0 ||
+		    objects_import(repository, err) < 0)
+			return -1;
+	}
+	release_data(repository, operation);
+	return 0;
+}

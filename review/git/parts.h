@@ -1,0 +1,34 @@
+/* The parts of repository_examine and repository_carry, each in a file of its own. */
+#pragma once
+
+#include "review/git/view.h"
+
+#define STASH_REF "refs/stash"
+
+/* These only ask the confined git, and check the form of its answers. */
+int refs_compare(struct repository *repository, struct error *err);
+int stashes_compare(struct repository *repository, struct error *err);
+
+/* Needs the moves of the refs. */
+int index_compare(struct repository *repository, struct error *err);
+
+/* Brings the objects that those need into the quarantine. Until then none of them is believed. */
+int objects_verify(struct repository *repository, struct error *err);
+/* The commits and tags that are new, and of which the history has to be looked through. */
+struct strings objects_new_tips(const struct repository *repository);
+
+/* These ask the host's git about verified objects. */
+int refs_judge(struct repository *repository, struct error *err);
+int history_find_sensitive(struct repository *repository, struct error *err);
+
+/* These change the host's view. */
+int refs_move(const struct repository *repository, enum on_conflict choice, struct error *err);
+int stashes_replay(const struct repository *repository, struct error *err);
+int index_update(const struct repository *repository, enum on_conflict choice, struct error *err);
+int settings_update(const struct repository *repository, struct error *err);
+
+/* Adds the verified objects to the host's repository. */
+int objects_import(const struct repository *repository, struct error *err);
+
+/* Of the entries in a view's index; NULL on failure. */
+const char *index_digest(const struct repository *repository, enum view view);

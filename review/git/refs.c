@@ -1,0 +1,257 @@
+/* Branches, tags and HEAD. */
+#include "review/git/parts.h"
+
+#include <stdlib.h>
+
+#include "base/cleanup.h"
+#include "base/path.h"
+#include "review/text.h"
+
+#define SYMBOLIC "ref: "
+#define SIDE_BRANCHES "refs/heads/remand/"
+
+struct ref {
+	const char *name, *value;
+};
+
+struct refs {
+	struct ref *items;
+	size_t count;
+};
+
+static const char *const not_carried[] = { STASH_REF, "refs/bisect", "refs/rewritten",
+					   "refs/worktree" };
+
+static bool is_ref_name(const char *name)
+{
+	for (const char *at = name; *at; at++)
+		if ((unsigned char)*at <= ' ')
+			return false;
+	return starts_with(name, "refs/") && !strstr(name, "..");
+}
+
+static bool is_symbolic(const char *value)
+{
+	return value && starts_with(value, SYMBOLIC);
+}
+
+static int add_ref(struct refs *refs, const char *name, const char *id, const char *target,
+		   struct error *err)
+{
+	ARRAY_FOR_EACH (prefix, not_carried)
+		if (path_is_within(name, *prefix))
+			return 0;
+	if ((!streq(name, "HEAD") && !is_ref_name(name)) ||
+	    !(target ? is_ref_name(target) : is_object_id(id)))
+		return error_set(err, 0, "the ref %s is malformed", name);
+	POOL_ADD(refs, (struct ref){ name, target ? pool_printf(SYMBOLIC "%s", target) : id });
+	return 0;
+}
+
+static int compare_refs(const void *a, const void *b)
+{
+	return strcmp(((const struct ref *)a)->name, ((const struct ref *)b)->name);
+}
+
+static int list_refs(const struct repository *repository, enum view view, struct refs *refs,
+		     struct error *err)
+{
+	struct bytes output;
+	int is_detached = view_git(
+		repository,
+		&(struct git_call){ view, WORDS("symbolic-ref", "-q", "HEAD"), .may_say_no = true },
+		&output, err);
+
+	if (is_detached < 0 ||
+	    (is_detached &&
+	     view_git(repository, &(struct git_call){ view, WORDS("rev-parse", "HEAD") }, &output,
+		      err) < 0))
+		return -1;
+	output.data[strcspn(output.data, "\n")] = '\0';
+	if (add_ref(refs, "HEAD", output.data, is_detached ? NULL : output.data, err) < 0 ||
+	    view_git(repository,
+		     &(struct git_call){
+			     view,
+			     WORDS("for-each-ref", "--format=%(refname) %(objectname) %(symref)") },
+		     &output, err) < 0)
+		return -1;
+
+	struct strings lines = strings_split(output.data, "\n");
+
+	LIST_FOR_EACH (line, &lines) {
+		struct strings words = strings_split(*line, " ");
+
+		if (words.count < 2)
+			return error_set(err, 0, "git lists a malformed ref");
+		if (add_ref(refs, words.items[0], words.items[1],
+			    words.count > 2 ? words.items[2] : NULL, err) < 0)
+			return -1;
+	}
+	if (refs->count)
+		qsort(refs->items, refs->count, sizeof(*refs->items), compare_refs);
+	return 0;
+}
+
+static const char *value_of(const struct refs *refs, const char *name)
+{
+	const struct ref *ref = refs->count ? bsearch(&(struct ref){ name }, refs->items,
+						      refs->count, sizeof(*ref), compare_refs)
+					    : NULL;
+
+	return ref ? ref->value : NULL;
+}
+
+static bool same(const char *a, const char *b)
+{
+	return streq(a ?: "", b ?: "");
+}
+
+int refs_compare(struct repository *repository, struct error *err)
+{
+	struct refs old = { 0 }, new = { 0 }, host = { 0 };
+	struct strings names = { 0 };
+
+	if (list_refs(repository, VIEW_OLD, &old, err) < 0 ||
+	    list_refs(repository, VIEW_NEW, &new, err) < 0 ||
+	    list_refs(repository, VIEW_HOST, &host, err) < 0)
+		return -1;
+	LIST_FOR_EACH (ref, &new)
+		POOL_ADD(&names, ref->name);
+	LIST_FOR_EACH (ref, &old)
+		if (!value_of(&new, ref->name))
+			POOL_ADD(&names, ref->name);
+	LIST_FOR_EACH (name, &names) {
+		struct ref_move move = { *name, value_of(&old, *name), value_of(&new, *name),
+					 value_of(&host, *name) };
+
+		/* git passes over a ref that it cannot read, which must not count as its deletion.
+		 */
+		const struct change *file = change_to(repository, *name);
+
+		if (!move.new &&file && file->draft.kind != KIND_ABSENT &&
+		    file->draft.kind != KIND_FOLDER)
+			return error_set(err, 0, "%s names an object that is missing", *name);
+		if (!same(move.old, move.new) && !same(move.host, move.new))
+			POOL_ADD(&repository->refs, move);
+	}
+	return 0;
+}
+
+/*
+ * A ref with no file of its own had its value in packed-refs, of which no base is taken when the
+ * ref moves. The old view then shows the host's packed value of today, which proves nothing.
+ */
+static bool old_value_is_certain(const struct repository *repository, const char *name)
+{
+	if (base_is_known(repository, "reftable/tables.list"))
+		return true;
+	return base_is_known(repository, change_to(repository, name) ? name : "packed-refs");
+}
+
+static bool jail_has_seen(const struct repository *repository, const struct ref_move *move)
+{
+	const struct change *log = change_to(repository, pool_printf("logs/%s", move->name));
+	AUTO(bytes_free) struct bytes text = { 0 };
+
+	if (!log || log->draft.kind != KIND_FILE || log->draft.size > TEXT_LIMIT)
+		return false;
+
+	struct side side = change_draft_side(repository->layer, log);
+
+	return text_load(&side, &text) == 0 && strstr(text.data, move->host);
+}
+
+static int list_commits(const struct repository *repository, struct ref_move *move,
+			struct error *err)
+{
+	struct bytes output;
+
+	if (!move->new || is_symbolic(move->new))
+		return 0;
+	if (view_git(repository,
+		     &(struct git_call){ VIEW_HOST, WORDS("rev-list", "--oneline", move->new,
+							  "--not", "--all") },
+		     &output, err) < 0)
+		return -1;
+	move->commits = strings_split(output.data, "\n");
+	if (!move->host || is_symbolic(move->host))
+		return 0;
+	if (view_git(repository,
+		     &(struct git_call){ VIEW_HOST, WORDS("rev-list", "--count", move->host,
+							  "--not", move->new) },
+		     &output, err) < 0)
+		return -1;
+	move->dropped = strtoul(output.data, NULL, 10);
+	return 0;
+}
+
+int refs_judge(struct repository *repository, struct error *err)
+{
+	LIST_FOR_EACH (move, &repository->refs) {
+		if (list_commits(repository, move, err) < 0)
+			return -1;
+
+		bool only_adds = move->new && !is_symbolic(move->new) && !is_symbolic(move->host) &&
+				 !move->dropped;
+
+		move->is_conflict = !same(move->host, move->old) ||
+				    (move->host && !old_value_is_certain(repository, move->name) &&
+				     !only_adds && !jail_has_seen(repository, move));
+		if (path_is_within(move->name, "refs/replace"))
+			POOL_ADD(&repository->sensitive,
+				 (struct remark){
+					 move->name,
+					 "it makes git show one object in the place of another" });
+	}
+	return 0;
+}
+
+static int move_ref(const struct repository *repository, const char *name, const char *value,
+		    struct error *err)
+{
+	struct git_call call = { VIEW_HOST, WORDS("update-ref", "--no-deref", "-m", "remand apply",
+						  name, value) };
+	struct git_call link = { VIEW_HOST, WORDS("symbolic-ref", "-m", "remand apply", name,
+						  value ? value + strlen(SYMBOLIC) : "") };
+	struct git_call delete = { VIEW_HOST, WORDS("update-ref", "--no-deref", "-d", name) };
+
+	return view_git(repository,
+			!value               ? &delete
+			: is_symbolic(value) ? &link
+					     : &call,
+			NULL, err);
+}
+
+/* A new name each time, so that one merge cannot take the place of an earlier one. */
+static int set_aside(const struct repository *repository, const struct ref_move *move,
+		     struct error *err)
+{
+	if (!move->new || is_symbolic(move->new)) {
+		report("%s stays as the host has it", move->name);
+		return 0;
+	}
+
+	bool is_tag = path_is_within(move->name, "refs/tags");
+	const char *name = pool_printf("%s%s-%.7s", is_tag ? "refs/tags/remand/" : SIDE_BRANCHES,
+				       path_name(move->name), move->new);
+
+	report("%s stays as the host has it; the draft's is now %s, for you to merge", move->name,
+	       strchr(name + strlen("refs/"), '/') + 1);
+	return move_ref(repository, name, move->new, err);
+}
+
+int refs_move(const struct repository *repository, enum on_conflict choice, struct error *err)
+{
+	/* Deletions first, since one may make room for a ref of a longer or a shorter name. */
+	for (int deletions = 1; deletions >= 0; deletions--) {
+		LIST_FOR_EACH (move, &repository->refs) {
+			if ((move->new == NULL) != deletions)
+				continue;
+			if ((move->is_conflict && choice == KEEP_BOTH
+				     ? set_aside(repository, move, err)
+				     : move_ref(repository, move->name, move->new, err)) < 0)
+				return -1;
+		}
+	}
+	return 0;
+}

@@ -1,0 +1,128 @@
+/* Sorts a draft's changes under .git by what they mean, and has each kind compared. */
+#include "review/git/parts.h"
+
+#include "base/cleanup.h"
+#include "base/git.h"
+#include "base/path.h"
+#include "review/git/roles.h"
+#include "review/text.h"
+
+#define MERGE_FILE_LIMIT (1 << 20)
+
+static int read_merge_heads(struct repository *repository, const struct change *change,
+			    struct error *err)
+{
+	struct side side = change_draft_side(repository->layer, change);
+	AUTO(bytes_free) struct bytes text = { 0 };
+
+	if (text_load(&side, &text) < 0)
+		return error_set(err, errno, "read %s", change->path);
+	repository->merge_heads = strings_split(text.data, "\n");
+	LIST_FOR_EACH (id, &repository->merge_heads)
+		if (!is_object_id(*id))
+			return error_set(err, 0, "%s is malformed", change->path);
+	return 0;
+}
+
+static int add_merge_file(struct repository *repository, const struct change *change,
+			  struct error *err)
+{
+	if (change->draft.kind != KIND_ABSENT &&
+	    (change->draft.kind != KIND_FILE || change->draft.size > MERGE_FILE_LIMIT))
+		return error_set(err, 0, "%s is malformed", change->path);
+	POOL_ADD(&repository->merge_files, change);
+	return streq(change->path, ".git/MERGE_HEAD") ? read_merge_heads(repository, change, err)
+						      : 0;
+}
+
+static void leave_out(struct repository *repository, const struct change *change)
+{
+	const char *name = path_below(change->path, ".git");
+	const char *top = pool_printf(".git/%.*s", (int)strcspn(name, "/"), name);
+
+	if (!repository->left_out.count ||
+	    !streq(repository->left_out.items[repository->left_out.count - 1], top))
+		POOL_ADD(&repository->left_out, top);
+}
+
+static int examine(struct repository *repository, struct error *err)
+{
+	const struct change *unfinished = NULL;
+	bool must_compare = false;
+
+	LIST_FOR_EACH (item, &repository->data) {
+		const struct change *change = *item;
+		enum role role = role_of(change);
+
+		must_compare |= role == ROLE_COMPARED || role == ROLE_MERGE;
+		if (role == ROLE_UNFINISHED)
+			unfinished = unfinished ?: change;
+		if (role == ROLE_LARGE_FILE && change->draft.kind != KIND_ABSENT &&
+		    change->host.kind == KIND_ABSENT)
+			POOL_ADD(&repository->large_files, change);
+		if (role == ROLE_MERGE && add_merge_file(repository, change, err) < 0)
+			return -1;
+		if (role == ROLE_LEFT_OUT && !change->is_implied)
+			leave_out(repository, change);
+	}
+	if (unfinished)
+		return error_set(err, 0,
+				 "a rebase, cherry-pick, revert or bisect is unfinished (%s); "
+				 "finish or abort it in a jail",
+				 unfinished->path);
+	if (!must_compare && !repository_has_news(repository))
+		return 0;
+	if (!git_is_installed())
+		return error_set(err, 0, "git is not installed");
+	if (views_build(repository, err) < 0 || refs_compare(repository, err) < 0 ||
+	    stashes_compare(repository, err) < 0 || index_compare(repository, err) < 0 ||
+	    objects_verify(repository, err) < 0 || refs_judge(repository, err) < 0)
+		return -1;
+	return history_find_sensitive(repository, err);
+}
+
+void repository_examine(struct repository *repository)
+{
+	struct error err;
+
+	if (examine(repository, &err) == 0)
+		return;
+
+	/* What was found on the way is not verified, and so not shown. */
+	*repository = (struct repository){ repository->project,
+					   repository->scratch,
+					   repository->layer,
+					   repository->survey,
+					   repository->data,
+					   pool_printf("%s", err.text),
+					   .merge_heads = repository->merge_heads };
+}
+
+bool repository_has_news(const struct repository *repository)
+{
+	return repository->refs.count || repository->index.count || repository->new_stashes.count ||
+	       repository->dropped_stashes.count || repository->settings.count ||
+	       repository->large_files.count || repository->merge_files.count;
+}
+
+size_t repository_conflicts(const struct repository *repository)
+{
+	size_t count = 0;
+
+	LIST_FOR_EACH (move, &repository->refs)
+		count += move->is_conflict;
+	LIST_FOR_EACH (change, &repository->index)
+		count += change->is_conflict;
+	LIST_FOR_EACH (change, &repository->merge_files)
+		count += (*change)->is_conflict;
+	return count;
+}
+
+bool repository_signs_commits(const struct repository *repository)
+{
+	struct git_call call = { VIEW_REAL, WORDS("config", "--type=bool", "commit.gpgsign") };
+	struct bytes output;
+
+	return view_git(repository, &call, &output, &(struct error){ 0 }) == 0 &&
+	       starts_with(output.data, "true");
+}

@@ -1,0 +1,168 @@
+#include "review/git/show.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "base/json.h"
+#include "base/output.h"
+#include "base/path.h"
+#include "review/git/parts.h"
+
+#define MOST_COMMITS 20
+
+static const char ref_conflict[] = "the host has moved it too";
+static const char index_conflict[] = "the host has staged another version";
+static const char merge_conflict[] = "the host is in a merge of its own";
+
+bool repository_is_shown(const struct repository *repository)
+{
+	return repository_has_news(repository) || repository->fault || repository->left_out.count;
+}
+
+static const char *short_value(const char *value)
+{
+	if (starts_with(value, "ref: "))
+		return path_below(value, "ref: refs/heads") ?: value + strlen("ref: ");
+	return pool_printf("%.7s", value);
+}
+
+static void print_ref(const struct ref_move *move, const char *prefix)
+{
+	const char *branch = path_below(move->name, "refs/heads"),
+		   *tag = path_below(move->name, "refs/tags");
+
+	say(CYAN, "%s%-9s", prefix, branch ? "branch" : tag ? "tag" : "ref");
+	say(PLAIN, "%s", branch ?: tag ?: move->name);
+	if (!move->new)
+		say(RED, "  deleted (it was %s)", short_value(move->old));
+	else if (!move->old)
+		say(GREEN, "  new, at %s", short_value(move->new));
+	else
+		say(FAINT, "  %s -> %s", short_value(move->old), short_value(move->new));
+	if (move->is_conflict)
+		say(RED, "  [conflict: %s]", ref_conflict);
+	else if (move->dropped)
+		say(YELLOW, "  [leaves %s behind]", counted(move->dropped, "commit"));
+	putchar('\n');
+	for (size_t i = 0; i < MIN(move->commits.count, MOST_COMMITS); i++)
+		say_line(PLAIN, "%s%-9s  %s", prefix, "", move->commits.items[i]);
+	if (move->commits.count > MOST_COMMITS)
+		say_line(FAINT, "%s%-9s  and %zu more", prefix, "",
+			 move->commits.count - MOST_COMMITS);
+}
+
+#define print_line(prefix, word, ...)                                                              \
+	(say(CYAN, "%s%-9s", prefix, word), say_line(PLAIN, __VA_ARGS__))
+
+void repository_print_sensitive(const struct repository *repository)
+{
+	LIST_FOR_EACH (remark, &repository->sensitive) {
+		say(CYAN, "%-9s", "git");
+		say(PLAIN, "%s", remark->subject);
+		say_line(MAGENTA, "  [sensitive: %s]", remark->reason);
+	}
+}
+
+void repository_print(const struct repository *repository, const char *prefix)
+{
+	size_t large_files = 0;
+
+	LIST_FOR_EACH (move, &repository->refs)
+		print_ref(move, prefix);
+	LIST_FOR_EACH (stash, &repository->new_stashes)
+		print_line(prefix, "stash", "%s", stash->message);
+	LIST_FOR_EACH (id, &repository->dropped_stashes)
+		print_line(prefix, "stash", "%.7s is dropped", *id);
+	if (repository->index.count)
+		print_line(prefix, "index", "%s staged or committed",
+			   counted(repository->index.count, "path"));
+	LIST_FOR_EACH (change, &repository->index)
+		if (change->is_conflict)
+			say_line(RED, "%s%-9s  %s  [conflict: %s]", prefix, "", change->path,
+				 index_conflict);
+	LIST_FOR_EACH (setting, &repository->settings)
+		print_line(prefix, "config", "%.*s %s", (int)strcspn(*setting, "\n"), *setting,
+			   strchr(*setting, '\n') ? pool_printf("= %s", strchr(*setting, '\n') + 1)
+						  : "is unset");
+	LIST_FOR_EACH (change, &repository->large_files)
+		large_files += (*change)->draft.kind == KIND_FILE;
+	if (large_files)
+		print_line(prefix, "lfs", "%s", counted(large_files, "new object"));
+	if (repository->merge_files.count && repository->merge_heads.count)
+		print_line(prefix, "merge", "of %.7s, not committed yet",
+			   repository->merge_heads.items[0]);
+	LIST_FOR_EACH (path, &repository->left_out)
+		print_line(prefix, "held", "%s, which apply does not carry over", *path);
+	if (repository->fault)
+		print_line(prefix, "held", "git's commits, refs and index: %s", repository->fault);
+}
+
+static struct strings list_conflicts(const struct repository *repository)
+{
+	struct strings conflicts = { 0 };
+
+	LIST_FOR_EACH (move, &repository->refs)
+		if (move->is_conflict)
+			POOL_ADD(&conflicts, pool_printf("%s: %s", move->name, ref_conflict));
+	LIST_FOR_EACH (change, &repository->index)
+		if (change->is_conflict)
+			POOL_ADD(&conflicts,
+				 pool_printf("%s, in the index: %s", change->path, index_conflict));
+	LIST_FOR_EACH (change, &repository->merge_files)
+		if ((*change)->is_conflict)
+			POOL_ADD(&conflicts,
+				 pool_printf("%s: %s", (*change)->path, merge_conflict));
+	return conflicts;
+}
+
+void repository_report_conflicts(const struct repository *repository)
+{
+	struct strings conflicts = list_conflicts(repository);
+
+	LIST_FOR_EACH (conflict, &conflicts)
+		report("conflict: %s", *conflict);
+}
+
+static json_t *ref_to_json(const char *name, const char *old, const char *new)
+{
+	return json_pack("{s:o, s:o, s:o}", "name", json_text(name), "old", json_text(old), "new",
+			 json_text(new));
+}
+
+json_t *repository_refs_to_json(const struct repository *repository)
+{
+	json_t *refs = json_array();
+
+	LIST_FOR_EACH (move, &repository->refs)
+		json_array_append_new(refs, ref_to_json(move->name, move->old, move->new));
+	LIST_FOR_EACH (id, &repository->dropped_stashes)
+		json_array_append_new(refs, ref_to_json(STASH_REF, *id, NULL));
+	LIST_FOR_EACH (stash, &repository->new_stashes)
+		json_array_append_new(refs, ref_to_json(STASH_REF, NULL, stash->id));
+	return refs;
+}
+
+static json_t *texts_to_json(const struct strings *texts)
+{
+	json_t *array = json_array();
+
+	LIST_FOR_EACH (text, texts)
+		json_array_append_new(array, json_text(*text));
+	return array;
+}
+
+json_t *repository_obstacles_to_json(const struct repository *repository)
+{
+	struct strings conflicts = list_conflicts(repository), sensitive = { 0 }, held = { 0 };
+
+	LIST_FOR_EACH (remark, &repository->sensitive)
+		POOL_ADD(&sensitive, pool_printf("%s: %s", remark->subject, remark->reason));
+	LIST_FOR_EACH (path, &repository->left_out)
+		POOL_ADD(&held, *path);
+	if (repository->fault)
+		POOL_ADD(&held, repository->fault);
+	if (!conflicts.count && !sensitive.count && !held.count)
+		return NULL;
+	return json_pack("{s:o, s:o, s:o}", "conflicts", texts_to_json(&conflicts), "sensitive",
+			 texts_to_json(&sensitive), "held", texts_to_json(&held));
+}

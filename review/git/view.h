@@ -1,0 +1,43 @@
+/* Scratch repositories, each with one side's refs and index, and git run in them. */
+#pragma once
+
+#include "review/git/repository.h"
+
+enum view {
+	VIEW_OLD,  /* as the jail found it */
+	VIEW_NEW,  /* as the jail left it; hostile, so git is confined there and in the old one */
+	VIEW_HOST, /* as the host has it now, with the host's configuration and the verified objects
+		    */
+	VIEW_COPY, /* the same, but never changed: what the host's files are compared with */
+	VIEW_REAL, /* no copy: the host's repository itself */
+};
+
+#define QUARANTINE "quarantine"
+
+/* Whether a view has a copy of this path of a git folder. */
+bool view_copies(const char *name);
+
+int views_build(const struct repository *repository, struct error *err);
+const char *view_path(const struct repository *repository, enum view view);
+
+struct git_call {
+	enum view view;
+	struct strings arguments;
+	struct bytes input;
+	int input_fd, output_fd; /* unless 0 */
+	bool may_say_no;         /* status 1 is an answer */
+};
+
+/* Returns git's status if that is an answer, or -1. `output`, unless NULL, is in the pool. */
+int view_git(const struct repository *repository, const struct git_call *call, struct bytes *output,
+	     struct error *err);
+
+/* `lines` with `end` after each, as git's input; in the pool. */
+struct bytes as_input(const struct strings *lines, char end);
+
+bool is_object_id(const char *text);
+
+/* Whether the host had this file under .git, and it was recorded as the jail saw it. */
+bool base_is_known(const struct repository *repository, const char *name);
+/* The change to this file under .git, or NULL. */
+const struct change *change_to(const struct repository *repository, const char *name);

@@ -1,0 +1,8 @@
+/* The verb review: walks the changes with the person, and then carries out all that was decided. */
+#pragma once
+
+#include "review/review.h"
+
+/* Takes the lock itself, and not while it waits for an answer. `asks_first`: at the end of a run.
+ */
+int review_interactively(struct review *review, bool asks_first, struct error *err);

@@ -1,0 +1,28 @@
+/* Carries out what was decided for each item and for the repository, as one operation. */
+#pragma once
+
+#include "review/digest.h"
+
+struct decision {
+	enum verdict git; /* for the repository's data as a whole */
+	enum on_conflict on_git_conflict;
+	const struct hash *hashes; /* one an item, which its copy must have; or NULL */
+	struct strings discarded;  /* more paths to drop, with all beneath them */
+};
+
+/* Makes the verdicts fit each other: a folder follows its files, and a database's files go as one.
+ */
+void verdicts_settle(struct review *review);
+
+/* How many listed items have this verdict. */
+size_t verdicts_count(const struct review *review, enum verdict verdict);
+
+/* Wants the lock with CHANGES_DRAFT. Returns an exit status, or -1 after an error. */
+int verdicts_carry_out(struct review *review, const struct decision *decision, struct error *err);
+
+/* Runs an operation, with its progress on a terminal. */
+int review_run(struct review *review, struct operation *operation, struct error *err);
+
+/* Losing a race with the host or a jail is a refusal, and no error: this says so, and returns that.
+ */
+int refusal_if_stale(int result, struct error *err);
