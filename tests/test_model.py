@@ -1,0 +1,229 @@
+"""
+A real jail and the host work on one project at random, against a model of two plain directories.
+No edit of either side may be lost, and few conflicts may be false.
+"""
+
+import collections
+import itertools
+import os
+import shutil
+
+from hypothesis import HealthCheck, seed, settings, strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test,
+)
+
+from world import Shell, World, snapshot
+
+FOLDERS = ["d", "d/e", "g"]
+FILES = ["a", "b", "d/a", "d/b", "d/e/a", "g/a"]
+EXAMPLES = int(os.environ.get("REMAND_TEST_EXAMPLES", "60"))
+
+files = st.sampled_from(FILES)
+folders = st.sampled_from(FOLDERS)
+
+
+def contents(folder):
+    return {
+        path: content.decode()
+        for path, (kind, _, content) in snapshot(folder).items() if kind == "file"
+    }
+
+
+class Machine(RuleBasedStateMachine):
+    """
+    `host` is the project. `held` is what the jail did to each path, None for a deletion, and
+    `seen` is what the host had there when the jail first did so. Every write has new content, so
+    a lost one cannot pass for another.
+    """
+
+    def __init__(self, root, tally):
+        super().__init__()
+        self.world, self.tally = World(root), tally
+        self.stamps = itertools.count()
+        self.host = {path: f"first {path}\n" for path in FILES[:-1] if path != "b"}
+        self.world.write(self.host)
+        self.held, self.seen = {}, {}
+        # The host's saves reach a running jail when another jail starts.
+        self.shell = None
+        self.host_edited = False
+        # Paths that the host has written while the present jail ran, and held ones that it had.
+        self.raced, self.ambiguous = set(), set()
+        self.pinned = set()
+
+    def teardown(self):
+        self.stop()
+        self.world.close()
+
+    def stop(self):
+        if self.shell:
+            self.shell.close()
+        self.shell = None
+        self.raced.clear()
+        self.pinned.clear()
+        self.settle()
+
+    def settle(self):
+        """With no jail running, what is no change goes, and the path follows the host again."""
+        for path in list(self.held):
+            if self.held[path] in (self.seen[path], self.host.get(path)):
+                if path not in self.ambiguous or self.held[path] == self.host.get(path):
+                    del self.held[path], self.seen[path]
+                    self.ambiguous.discard(path)
+
+    def view(self):
+        merged = {**self.host, **self.held}
+        return {path: content for path, content in merged.items() if content is not None}
+
+    def in_jail(self, script, edits):
+        if self.shell:
+            self.shell.run(script)
+        else:
+            self.world.jail(script)
+        for path, content in edits.items():
+            if path not in self.held:
+                self.seen[path] = self.host.get(path)
+                if path in self.raced:
+                    self.ambiguous.add(path)
+            self.held[path] = content
+        if not self.shell:
+            self.settle()
+
+    def on_host(self, edits):
+        for path, content in edits.items():
+            self.host.pop(path, None)
+            if content is not None:
+                self.host[path] = content
+            if self.shell:
+                self.raced.add(path)
+        self.host_edited = True
+        if self.shell:
+            self.world.jail("true")
+        else:
+            self.world.remand("gc")
+            self.settle()
+
+    @precondition(lambda self: not self.shell)
+    @rule()
+    def start_jail(self):
+        self.shell = Shell(self.world, ())
+        self.shell.run("sleep 0.05")
+
+    @precondition(lambda self: self.shell)
+    @rule()
+    def end_jail(self):
+        self.stop()
+
+    @rule(path=files, by_rename=st.booleans())
+    def jail_writes(self, path, by_rename):
+        text = f"jail {next(self.stamps)}"
+        write = f"echo {text} >tmp; mv tmp {path}" if by_rename else f"echo {text} >{path}"
+        self.in_jail(f"mkdir -p $(dirname {path}); {write}", {path: text + "\n"})
+
+    @rule(path=files)
+    def jail_appends(self, path):
+        if path in self.view():
+            text = f"jail {next(self.stamps)}"
+            self.in_jail(f"echo {text} >>{path}", {path: f"{self.view()[path]}{text}\n"})
+
+    @rule(path=files)
+    def jail_deletes(self, path):
+        if path in self.view():
+            self.in_jail(f"rm {path}", {path: None})
+
+    @rule(folder=folders, remake=st.booleans())
+    def jail_removes_folder(self, folder, remake):
+        inside = {path: None for path in self.view() if path.startswith(folder + "/")}
+        if inside:
+            self.in_jail(f"rm -r {folder}" + (f"; mkdir {folder}" if remake else ""), inside)
+
+    @rule(path=files, by_rename=st.booleans())
+    def host_writes(self, path, by_rename):
+        text = f"host {next(self.stamps)}\n"
+        self.world.write({path + ".new" if by_rename else path: text})
+        if by_rename:
+            os.rename(self.world.project / (path + ".new"), self.world.project / path)
+        self.on_host({path: text})
+
+    @rule(path=files)
+    def host_deletes(self, path):
+        if path in self.host:
+            (self.world.project / path).unlink()
+            self.on_host({path: None})
+
+    @rule()
+    def host_swaps_a_folder_in(self):
+        text = f"host {next(self.stamps)}\n"
+        self.world.write({"spare/a": text}, self.world.outside)
+        shutil.rmtree(self.world.project / "g", ignore_errors=True)
+        os.rename(self.world.outside / "spare", self.world.project / "g")
+        self.on_host({"g/a": text})
+
+    def changed(self):
+        return {
+            path for path, content in self.held.items()
+            if content != self.host.get(path) and (content != self.seen[path] or path in self.ambiguous)
+        }
+
+    def true_conflicts(self):
+        return {path for path in self.changed() if self.host.get(path) != self.seen[path]}
+
+    @rule(overwrite=st.booleans())
+    def apply(self, overwrite):
+        listed = [change for change in self.world.status()["changes"] if change["type"] == "file"]
+        conflicts = {change["path"] for change in listed if change["conflict"]}
+        paths = {change["path"] for change in listed}
+        unsure = self.ambiguous & set(self.held)
+        assert paths - unsure == self.changed() - unsure
+        assert self.true_conflicts() & paths <= conflicts
+        self.tally["answers"] += len(listed)
+        self.tally["false"] += len(conflicts - self.true_conflicts() - unsure)
+        self.tally["raced"] += len(conflicts - self.true_conflicts())
+        self.tally["true"] += len(self.true_conflicts())
+
+        jail_saw = self.view()
+        done = self.world.remand("apply", *(["--overwrite"] if overwrite else []), status=None)
+        if done.returncode:
+            assert done.returncode == 1 and not overwrite and "conflict" in done.stderr
+            return
+        assert overwrite or not conflicts
+        for path in paths:
+            self.host.pop(path, None)
+            if self.held[path] is not None:
+                self.host[path] = self.held[path]
+            self.seen[path] = self.held[path]
+            self.ambiguous.discard(path)
+        if not self.host_edited:
+            assert contents(self.world.project) == jail_saw
+        if not self.shell:
+            self.settle()
+
+    @invariant()
+    def the_host_has_lost_nothing(self):
+        assert contents(self.world.project) == self.host
+
+    @invariant()
+    def the_jail_has_lost_nothing(self):
+        script = "find . -type f | while read -r f; do echo \"$f\"; cat \"$f\"; echo; done"
+        shown = self.shell.run(script) if self.shell else self.world.jail(script).stdout
+        pieces = (piece.split("\n", 1) for piece in shown.split("\n\n") if piece)
+        found = {name[2:]: content + "\n" for name, content in pieces}
+        for path, content in self.held.items():
+            if content != self.seen[path]:
+                assert found.get(path) == content, path
+        if not self.shell:
+            assert found == self.view()
+
+
+def test_no_edit_is_lost_and_few_conflicts_are_false(tmp_path):
+    tally = collections.Counter()
+    roots = (tmp_path / str(number) for number in itertools.count())
+    run_state_machine_as_test(
+        seed(20261)(lambda: Machine(next(roots), tally)),
+        settings=settings(max_examples=EXAMPLES, stateful_step_count=30, deadline=None,
+                          database=None, suppress_health_check=list(HealthCheck)),
+    )
+
+    print(dict(tally))
+    assert tally["true"] and tally["answers"] > 50
+    assert tally["false"] < 0.02 * tally["answers"]
