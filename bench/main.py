@@ -15,6 +15,7 @@ BENCHMARKS: dict[str, Callable[[], None]] = {
     "memory": jails.own_memory,
     "status": reviews.status_by_project_size,
     "apply": reviews.apply_against_copy,
+    "replace": reviews.replace_against_copy,
     "many": reviews.memory_for_many_changes,
     "huge": reviews.memory_for_a_huge_file,
 }

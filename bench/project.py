@@ -62,6 +62,12 @@ class Project:
     def discard(self, draft: str = "default") -> None:
         """Also sends the draft's keeper away."""
         self.run(REMAND, "discard", "--draft", draft)
+        self.wait_for_trash()
+
+    def wait_for_trash(self) -> None:
+        """An apply removes what the one before it kept for undo in the background."""
+        while any(self.home.glob(".local/state/remand/projects/*/drafts/*/.trash")):
+            time.sleep(0.05)
 
     def sync(self) -> None:
         self.run("sync", "--file-system", self.path)

@@ -19,6 +19,12 @@ def status_by_project_size() -> None:
     print_ratio("ratio of medians, git's time included", in_large / in_empty)
 
 
+def seconds_to_apply(project: Project) -> float:
+    seconds = project.seconds_for(REMAND, "apply")
+    project.wait_for_trash()
+    return seconds
+
+
 def apply_against_copy() -> None:
     """applying 10,000 new files of 1 KiB, against cp -a and a sync"""
     # Nothing is deleted between samples: ext4 is slow to make files where some were just freed.
@@ -27,7 +33,7 @@ def apply_against_copy() -> None:
     def apply() -> float:
         project.hold_copy(source, next(new_names))
         project.sync()
-        return project.seconds_for(REMAND, "apply")
+        return seconds_to_apply(project)
 
     def copy() -> float:
         project.sync()
@@ -36,6 +42,24 @@ def apply_against_copy() -> None:
                 + project.seconds_for("sync", "--file-system", target))
 
     with scratch_project() as project:
+        source = make_source(project, 10_000)
+        applying, copying = medians_in_turn(5, {"remand apply": apply, "cp -a, sync -f": copy})
+    print_ratio("ratio of medians, apply to copy", applying / copying)
+
+
+def replace_against_copy() -> None:
+    """applying changes to 10,000 files of 1 KiB, against cp -a over them and a sync"""
+    def apply() -> float:
+        project.run(REMAND, "exec", "-q", "sh", "-c", 'for f in */*; do echo more >>"$f"; done')
+        project.sync()
+        return seconds_to_apply(project)
+
+    def copy() -> float:
+        project.sync()
+        return (project.seconds_for("cp", "-a", f"{source}/.", project.path)
+                + project.seconds_for("sync", "--file-system", project.path))
+
+    with scratch_project(10_000) as project:
         source = make_source(project, 10_000)
         applying, copying = medians_in_turn(5, {"remand apply": apply, "cp -a, sync -f": copy})
     print_ratio("ratio of medians, apply to copy", applying / copying)
