@@ -81,7 +81,7 @@ static void sum_up(struct workspace *workspace, const struct survey *survey)
 	workspace->held = any_is_new ? held : 0;
 	free(workspace->program);
 	workspace->program = program ? xstrdup(program->path) : NULL;
-	workspace->needs_tidying = survey->unchanged_files > 0;
+	workspace->needs_tidying = survey->unchanged_files || survey->opaque.count;
 }
 
 static bool drain_events(const struct workspace *workspace)

@@ -74,8 +74,9 @@ files:
 ## Trust
 
 A project's _.remand.yaml_ may come from anyone. Until *remand trust* has accepted
-its exact bytes at that path, it gives only *files.hide* and limits that are no
-higher than those so far, and never *!reset* or *limits.required*. A line on
+its exact bytes at that path, it gives only *files.hide*, *files.sensitive* and
+limits that are no higher than those so far, and never *!reset*, a pattern with
+*!* or *limits.required*. A line on
 stderr says what was left out. Trusted or not, it can extend a name but not a
 file.
 
@@ -131,6 +132,10 @@ _/proc_ or _/dev_ but for _/dev/shm_.
 
 	It is an error to hide what git tracks or the draft holds. Jails that run
 	together on a draft must hide the same paths in the project.
+
+*files.sensitive*: _LIST_
+	Patterns, in the syntax of _.gitignore_, for more changes that need an
+	approval of their own. A draft keeps those of every jail that ran on it.
 
 ## Environment
 

@@ -9,7 +9,8 @@ remand - run a program in a jail, and hold what it writes until it is reviewed
 *remand run* [_OPTIONS_] [--] [_CMD_...]++
 *remand exec* [_OPTIONS_] [--] _CMD_...
 
-*remand status*|*diff*|*apply*|*discard* [_OPTIONS_] [_PATH_...]
+*remand diff*|*apply*|*discard* [_OPTIONS_] [_PATH_...]++
+*remand status*|*review*|*undo*|*drafts*|*gc* [_OPTIONS_]
 
 *remand explain*|*profiles*|*trust*|*doctor* [_OPTIONS_] [_ARGUMENT_...]
 
@@ -48,8 +49,9 @@ no setuid program and no daemon.
 *exec* _CMD_...
 	Run one command under the profile *default*.
 
-Neither prompts, or adds anything to stdout. If the jail left new changes held,
-one line on stderr says so.
+When *run* ends on a terminal, it sums up the draft and offers the review.
+Otherwise neither prompts or adds anything to stdout, and if the jail left new
+changes held, one line on stderr says so.
 
 ## Options of run, exec and explain
 
@@ -93,11 +95,12 @@ Options end at the first word of _CMD_. Most are the twin of a key in
 # VERBS THAT REVIEW
 
 A _PATH_ stands for itself and all beneath it. With none, a verb takes the whole
-draft. These verbs work while jails run, except *discard*.
+draft. These verbs work while jails run, except *discard* and *undo*.
 
 *status* [*--json*]
 	List the changes as *added*, *modified* or *deleted*. Sensitive ones come
-	first, and an ignored folder takes one line.
+	first, an ignored folder takes one line, and git's data is shown as commits
+	and refs.
 
 *diff* [_PATH_...]
 	Show the changes as a patch for *git apply*. Ignored changes are left out
@@ -110,15 +113,25 @@ draft. These verbs work while jails run, except *discard*.
 	*--exit-code*
 		Exit with 1 if there are differences.
 
+*review*
+	Go through the changes on a terminal, by file or by hunk, and apply, keep or
+	discard each. *?* explains the answers. Nothing changes until the end.
+
 *apply* [_PATH_...]
-	Write the changes into the project. If one that was chosen is in conflict,
-	nothing is written.
+	Write the changes into the project; with no _PATH_, also the jail's commits,
+	refs, stashes and index. If a change that was chosen is in conflict, nothing
+	is written. If it is interrupted, the next command finishes it or rolls it
+	back.
 
 	*--sensitive*
 		Also apply sensitive changes.
 
 	*--ignored*
 		Also apply ignored changes.
+
+	*--merge*
+		In a conflict, keep what both sides did, if their edits do not overlap.
+		A branch that both moved is saved as *remand/*_NAME_-_ID_.
 
 	*--overwrite*
 		In a conflict, replace the host's version.
@@ -135,6 +148,21 @@ draft. These verbs work while jails run, except *discard*.
 	*--ignored*
 		Drop only ignored changes.
 
+*undo*
+	Reverse the last apply or discard, so that its changes are held again. It
+	refuses if the host or a jail has changed one of its paths since.
+
+*drafts* [*--json*]
+	List the drafts of all projects, with their changes and size.
+
+*gc*
+	Remove the drafts that hold nothing, and what *undo* needs once that is 14
+	days old. It never drops a held change. For this verb and *drafts*,
+	*--project* and *--draft* narrow the choice.
+
+	*--undo*
+		Remove what *undo* needs however recent it is.
+
 # KINDS OF CHANGE
 
 *Sensitive*
@@ -142,7 +170,9 @@ draft. These verbs work while jails run, except *discard*.
 	attributes, a bare repository, ignore files, _.envrc_, the settings of
 	editors, agents and package managers, CI workflows, _.remand.yaml_, and a
 	link that leads out of the project. It is applied only by its exact name or
-	with *--sensitive*. The list cannot be complete: a Makefile is not on it.
+	with *--sensitive*, and commits that hold one only with *--sensitive*. The
+	list cannot be complete: a Makefile is not on it. *files.sensitive* adds to
+	it.
 
 *Ignored*
 	What the host's git ignores. It is applied by name or with *--ignored*. An
@@ -150,12 +180,13 @@ draft. These verbs work while jails run, except *discard*.
 
 *Conflict*
 	The host's version differs from the draft's, and is not known to be the one
-	that the jail started from. Keep the host's with *discard* _PATH_, or take
-	the draft's with *apply --overwrite*.
+	that the jail started from; or a host program has the file open for writing.
+	Keep both with *apply --merge*, the host's with *discard* _PATH_, or the
+	draft's with *apply --overwrite*.
 
 *Never applied*
-	FIFOs, sockets, setuid and setgid bits on files, and extended attributes.
-	Git's own data in _.git_, such as commits and the index, stays held too.
+	FIFOs, sockets, setuid and setgid bits on files, extended attributes, git's
+	lock files, and the deletion of a file that the jail could not see.
 
 # VERBS THAT INSPECT
 
@@ -204,12 +235,14 @@ remand relays between the two. Ctrl-C, Ctrl-Z, *fg* and resizing work.
 Your terminal goes raw only while stdin and stdout are both that terminal and
 remand is in the foreground. Otherwise, as in a pipeline, its modes are left
 alone and only whole lines are passed in. There, a program that waits for one key
-needs Enter too, and a password prompt cannot turn the echo off.
+needs Enter too, and a password prompt cannot turn the echo off. What you type
+while a jail is in the foreground goes to the jail, and not to your next prompt.
 
 Pipes pass through, and so does one that an argument names as _/dev/fd/N_. Every
 other descriptor is closed. A redirected file gives no further access to that
 file: as stdin it is opened read-only, and as stdout or stderr the command sees
-a pipe.
+a pipe. What the command leaves unread in a pipe or a file stays unread; a socket
+on stdin may be read ahead.
 
 SIGINT, SIGQUIT, SIGHUP, SIGTSTP and SIGCONT are passed on to the jail's
 foreground process group; SIGTERM, SIGUSR1, SIGUSR2 and SIGALRM to the command.
@@ -221,6 +254,11 @@ cgroup at or above its own that you may write and that has the controllers.
 Failing that, it asks the systemd user manager for a scope. A limit that cannot
 be enforced is a refusal, unless *limits.required* is false. A jail with a memory
 limit gets no swap, and a kill for want of memory is reported as one.
+
+The jail's cgroup usually lies beside your own. It gets your *memory.max*,
+*cpu.max* and *pids.max* where those are lower, as a budget of its own. If your
+shell is at the top of the subtree that you own, the processes there move to a
+child, _remand-outside_, until the last jail ends.
 
 If systemd does not delegate a controller, run *systemctl edit user@.service* as
 root, add these lines, and log in again:
@@ -261,7 +299,9 @@ right.
 Docker's defaults forbid the namespaces and the _/proc_ that a jail needs. Start
 the container with *--security-opt* for each of *seccomp=unconfined*,
 *apparmor=unconfined* and *systempaths=unconfined*, which weakens the container.
-Put *XDG_STATE_HOME* on a volume, since an overlay cannot hold a draft.
+Put *XDG_STATE_HOME* on a volume, since an overlay cannot hold a draft. Use
+*--init* too: remand does not wait for a jail's teardown, and leaves its last
+process for pid 1 to reap.
 
 # EXIT STATUS
 
@@ -333,6 +373,7 @@ remand discard --draft trial
 - Only programs of remand's own architecture run: on x86-64, a 32-bit program is
   killed. A jail cannot make namespaces or mounts, so containers, remand itself
   and a browser's sandbox do not start in it. Nor does *sudo* work.
+- A jail has no _/run_, _/sys_ or _/var/tmp_ unless they are granted.
 - Renaming a folder that the host has fails with EXDEV. *mv* then copies it, but
   *git mv* fails.
 - A running jail may not see what the host saves until the next jail starts on

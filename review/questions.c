@@ -10,6 +10,8 @@
 #include "review/prompt.h"
 #include "review/status.h"
 
+#define RULE "------------------"
+
 /* Which answers a question offers besides n, b and q. */
 struct offer {
 	bool yes, rest, overwrite, merge, split, view;
@@ -53,6 +55,7 @@ static enum move move_for(char answer)
 static void print_place(const struct step *step)
 {
 	putchar('\n');
+	say_line(FAINT, "%s", RULE RULE RULE RULE);
 	say(BOLD, "[%s] ", step->place);
 }
 
@@ -249,6 +252,18 @@ enum move ask_about_git(const struct step *step, struct decision *decision)
 	say_line(PLAIN, "git");
 	repository_print_sensitive(repository);
 	repository_print(repository, "");
+
+	size_t declined = 0;
+
+	LIST_FOR_EACH (change, &repository->index) {
+		const struct item *item = review_item(step->review, change->path);
+
+		declined += item && item->verdict != VERDICT_APPLY;
+	}
+	if (declined)
+		say_line(YELLOW,
+			 "They hold the jail's version of %s that you did not apply in full.",
+			 counted(declined, "file"));
 
 	char answer = ask(step, "Apply these to your repository?",
 			  (struct offer){ .yes = can_carry && !has_conflicts,

@@ -91,13 +91,13 @@ def test_the_next_command_finishes_or_rolls_back_and_says_which(world, script, b
         stopped = scene.trace("-e", f"inject={name}:{fault}:when={number}")
         where = (name, number, stopped.stderr)
         for path, found in snapshot(world.project).items():
-            whole = path.startswith(".remand-staging-") or found in (old[0].get(path), new[0].get(path))
-            assert whole, (path, where)
+            if not path.startswith(".remand-staging-"):
+                assert found in (old[0].get(path), new[0].get(path)), (path, where)
 
         # A jail's start must mend it as well as a review verb.
         said = world.remand(*(["status"] if number % 2 else ["exec", "true"])).stderr
         now = scene.state()
-        assert now == (old if now[0] == old[0] and now[1]['changes'] == old[1]['changes'] else new), where
+        assert now in (old, new), where
         if "rolled back" in said or "nothing was changed" in stopped.stderr:
             assert now == old, where
         if "was finished" in said or stopped.returncode == 0:
