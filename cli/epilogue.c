@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "base/quote.h"
 #include "base/status.h"
+#include "cli/review_helper.h"
 #include "overlay/draft.h"
 #include "profiles/commands.h"
 
@@ -178,18 +179,8 @@ bool epilogue_may_ask(const struct invocation *invocation)
 
 void epilogue_offer_review(const struct plan *plan)
 {
-	struct error err;
-	const char *helper = helper_find("remand-review", &err);
-	const char *argv[] = { helper,    "offer",     "review", "--project", plan->project.path,
-			       "--draft", plan->draft, NULL };
-	struct spawn spawn = { argv, NULL, (int[]){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO },
-			       3 };
-	pid_t reviewer = helper ? process_spawn(&spawn, &err) : -1;
-
-	if (reviewer < 0)
-		report("%s", err.text);
-	else
-		process_wait(reviewer);
+	review_helper_run(plan, "offer", "review",
+			  (int[]){ STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO });
 }
 
 static bool leads_to_mount(const struct plan *plan, const char *name)

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "base/record.h"
 #include "cli/epilogue.h"
+#include "cli/review_helper.h"
 #include "jail/jail.h"
 #include "keeper/client.h"
 #include "overlay/draft.h"
@@ -56,6 +57,12 @@ static void explain_overlay_failure(const struct plan *plan, struct error *err)
 		error_append(err, "%s", cause.data);
 }
 
+/* If it fails, it says why. The jail then has the draft's git data as it was. */
+static void follow_host_git(const struct plan *plan)
+{
+	review_helper_run(plan, "follow", "status", (int[]){ -1, -1, STDERR_FILENO });
+}
+
 static int join_keeper(struct launch *launch, struct error *err)
 {
 	const struct plan *plan = &launch->plan;
@@ -70,6 +77,12 @@ static int join_keeper(struct launch *launch, struct error *err)
 				   texts_as_strings(plan->layers.profile->files->sensitive) };
 	int joined = keeper_join(&joining, &launch->membership, &reply, err);
 
+	if (reply && reply->must_follow_git) {
+		message_free(&reply);
+		follow_host_git(plan);
+		joining.followed_git = true;
+		joined = keeper_join(&joining, &launch->membership, &reply, err);
+	}
 	if (reply && reply->notice)
 		report("%s", reply->notice);
 	if (reply && reply->overlay_failed)

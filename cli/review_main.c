@@ -1,4 +1,5 @@
 /* remand-review: the verbs that read what a jail wrote. */
+#include <errno.h>
 #include <signal.h>
 #include <sodium.h>
 
@@ -50,6 +51,21 @@ static int act(const struct invocation *invocation, struct review *review, struc
 	return verb == VERB_UNDO ? review_undo(review, err) : show(invocation, review, &scope, err);
 }
 
+static int follow_host_git(struct review *review, struct error *err)
+{
+	if (review_lock(review, CHANGES_DRAFT, err) < 0)
+		return -1;
+	if (review->jails_run || !review->exists)
+		return STATUS_DONE;
+
+	/* First, so that what the host does meanwhile is followed the next time. */
+	if (draft_note_host_git(&review->draft) < 0)
+		return error_set(err, errno, "write to %s", review->draft.path);
+	if (review_list(review, err) < 0 || repository_follow_host(&review->repository, err) < 0)
+		return error_context(err, "let the draft's git data follow the host's");
+	return STATUS_DONE;
+}
+
 /* The draft has the patterns that its jails had. These are the ones that were added since. */
 static void read_sensitive_patterns(const struct request *request, struct review *review)
 {
@@ -63,7 +79,7 @@ static void read_sensitive_patterns(const struct request *request, struct review
 		review->sensitive_patterns = texts_as_strings(layers.profile->files->sensitive);
 }
 
-static int dispatch(const struct invocation *invocation, bool is_offer, struct error *err)
+static int dispatch(const struct invocation *invocation, const char *errand, struct error *err)
 {
 	static struct review review;
 	const struct request *request = &invocation->request;
@@ -84,8 +100,10 @@ static int dispatch(const struct invocation *invocation, bool is_offer, struct e
 	if (review.exists)
 		read_sensitive_patterns(request, &review);
 
-	int status = verb == VERB_REVIEW ? review_interactively(&review, is_offer, err)
-					 : act(invocation, &review, err);
+	int status = streq(errand, "follow") ? follow_host_git(&review, err)
+		     : verb == VERB_REVIEW
+			     ? review_interactively(&review, streq(errand, "offer"), err)
+			     : act(invocation, &review, err);
 
 	review_unlock(&review);
 	return status;
@@ -103,14 +121,16 @@ int main(int argc, char **argv)
 	if (sodium_init() < 0)
 		return output_finish(error_set(&err, 0, "start libsodium"), &err);
 
-	/* At the end of a run, the launcher puts this word before the verb. */
-	bool is_offer = argc > 1 && streq(argv[1], "offer");
+	/* The launcher puts one of these before the verb: at the start of a jail, and at its end.
+	 */
+	bool has_errand = argc > 1 && (streq(argv[1], "follow") || streq(argv[1], "offer"));
+	const char *errand = has_errand ? argv[1] : "";
 
-	if (invocation_parse(argc - is_offer, argv + is_offer, &invocation, &err) < 0)
+	if (invocation_parse(argc - has_errand, argv + has_errand, &invocation, &err) < 0)
 		return output_finish(-1, &err);
 
 	pid_t pager = invocation.verb->id == VERB_DIFF ? pager_start() : -1;
-	int status = dispatch(&invocation, is_offer, &err);
+	int status = dispatch(&invocation, errand, &err);
 
 	pager_finish(pager);
 	return output_finish(status, &err);

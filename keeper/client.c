@@ -134,6 +134,7 @@ int keeper_join(const struct joining *joining, struct membership *membership, Ke
 	request.n_hidden = joining->hidden.count;
 	request.sensitive = (char **)joining->sensitive.items;
 	request.n_sensitive = joining->sensitive.count;
+	request.has_followed_git = request.followed_git = joining->followed_git;
 	request.has_project_inode = true;
 	request.project_inode = status.st_ino;
 

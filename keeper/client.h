@@ -24,6 +24,7 @@ struct membership {
 struct joining {
 	const char *draft, *project;
 	struct strings hidden, sensitive;
+	bool followed_git; /* as the keeper's last reply asked */
 };
 
 /* The functions that take `reply` leave there what the keeper said, which the caller frees. */

@@ -222,6 +222,12 @@ int workspace_admit(struct workspace *workspace, const KeeperRequest *join, bool
 	     draft_open(&workspace->draft, workspace->draft_path, workspace->project, err) < 0))
 		return -1;
 
+	/* That takes git, which is no business of a keeper's. */
+	if (is_first && !join->followed_git && draft_lags_host_git(&workspace->draft)) {
+		reply->has_must_follow_git = reply->must_follow_git = true;
+		return error_set(err, 0, "the draft's git data lags behind the host's");
+	}
+
 	int prepared = prepare(workspace, &hidden, is_first, reply, err);
 
 	if (prepared == 0)

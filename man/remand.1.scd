@@ -322,7 +322,7 @@ process for pid 1 to reap.
 
 The other verbs give 0 when done or with nothing to do, 1 when they refuse, and 2
 on an error. *apply* also gives 1 if it left sensitive changes held within its
-paths.
+paths, or git's data that it could not carry over.
 
 # ENVIRONMENT
 

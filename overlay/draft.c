@@ -1,12 +1,15 @@
 #include "overlay/draft.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/file.h>
+#include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/path.h"
 #include "base/record.h"
+#include "overlay/upper.h"
 
 #define TREE_LAYER "project"
 #define TICK_WAIT_US 200
@@ -186,4 +189,40 @@ int draft_begin_session(struct draft *draft, struct error *err)
 		return error_set(err, errno, "touch %s/since", draft->path);
 	draft->tree.since = now;
 	return 0;
+}
+
+/* The caller frees it. */
+static char *host_git_stamp(const struct draft *draft)
+{
+	const char *const paths[] = { ".git/index",     ".git/packed-refs", ".git/refs/heads",
+				      ".git/refs/tags", ".git/logs/HEAD",   ".git/FETCH_HEAD" };
+	int64_t latest = 0;
+
+	ARRAY_FOR_EACH (path, paths) {
+		struct version host = { 0 };
+
+		version_look_beneath(draft->tree.host_fd, *path, &host);
+		latest = MAX(latest, host.ctime);
+	}
+	return xprintf("%" PRId64, latest);
+}
+
+bool draft_lags_host_git(const struct draft *draft)
+{
+	if (!upper_covers(draft->tree.upper_fd, ".git/index") &&
+	    !upper_covers(draft->tree.upper_fd, ".git/packed-refs"))
+		return false;
+
+	AUTO_FREE char *now = host_git_stamp(draft);
+	AUTO_FREE char *noted = read_link(draft->fd, "host-git");
+
+	return !noted || !streq(noted, now);
+}
+
+int draft_note_host_git(const struct draft *draft)
+{
+	AUTO_FREE char *now = host_git_stamp(draft);
+
+	unlinkat(draft->fd, "host-git", 0);
+	return symlinkat(now, draft->fd, "host-git");
 }

@@ -3,6 +3,7 @@
  *
  *   draft          the record: its layers, and what each hides
  *   since          its ctime is when the draft last went from no jail to one
+ *   host-git       how the host's git stood when the draft last followed it
  *   lock           held while the bases or the journal are read or written
  *   pending/       there while an apply, a discard or an undo is under way
  *   undo/          the last of the first two, with what it took away
@@ -53,6 +54,13 @@ void draft_unlock(const struct draft *draft);
 
 /* Wants the lock. Patterns that the draft has already are passed over. */
 int draft_add_sensitive(struct draft *draft, const struct strings *patterns, struct error *err);
+
+/*
+ * Whether the draft has an index or packed refs of its own, and the host's git has done anything
+ * since draft_note_host_git. Neither wants the lock.
+ */
+bool draft_lags_host_git(const struct draft *draft);
+int draft_note_host_git(const struct draft *draft);
 
 /* The rest want the lock, no running jail, and a base recorded for every covered path. */
 

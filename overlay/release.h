@@ -19,6 +19,10 @@
 int releases_let_go(struct layer *layer, const Journal *journal, int folder_fd, bool *can_undo,
 		    struct error *why_not, struct error *err);
 
+/* Gives an unmounted draft `source` at `path`, with `base`. */
+int layer_put(struct layer *layer, const char *path, const struct side *source,
+	      const struct side *base, struct error *err);
+
 /* Makes each release of `undone` a change again, now that the steps of `undo` have been taken. */
 int releases_take_back(struct layer *layer, const Journal *undone, const Journal *undo,
 		       int folder_fd, struct error *err);

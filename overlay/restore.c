@@ -1,4 +1,4 @@
-/* Puts what an apply or a discard let go of back into the draft. */
+/* Puts entries into an unmounted draft: above all, those that an undo brings back. */
 #include "overlay/shelf.h"
 
 #include <fcntl.h>
@@ -60,6 +60,31 @@ static int put_back(const struct layer *layer, const struct shelf *shelf,
 	if (held_fd < 0 || utimensat(held_fd, name, NULL, AT_SYMLINK_NOFOLLOW) < 0)
 		return errno == ENOENT ? 0 : -1;
 	return renameat(held_fd, name, dir_fd, name);
+}
+
+static int put_copy(const struct layer *layer, const char *path, const struct side *source)
+{
+	AUTO_FD int dir_fd = make_upper_parent(layer, path);
+	const char *name = path_name(path), *temporary = "incoming";
+
+	if (dir_fd < 0)
+		return source->version.kind == KIND_ABSENT && is_no_folder(errno) ? 0 : -1;
+	if (source->version.kind == KIND_FOLDER)
+		return side_copy(source, dir_fd, name) < 0 && errno != EEXIST ? -1 : 0;
+	unlinkat(layer->fd, temporary, 0);
+	if ((source->version.kind ? side_copy(source, layer->fd, temporary)
+				  : whiteout_make(layer->fd, temporary)) < 0 ||
+	    syncfs(layer->fd) < 0)
+		return -1;
+	return renameat(layer->fd, temporary, dir_fd, name);
+}
+
+int layer_put(struct layer *layer, const char *path, const struct side *source,
+	      const struct side *base, struct error *err)
+{
+	if (put_copy(layer, path, source) < 0)
+		return error_set(err, errno, "write %s in the draft", path);
+	return bases_record(&layer->bases, path, base, false, err);
 }
 
 static int restore_base(struct layer *layer, const struct shelf *shelf,

@@ -50,6 +50,14 @@ static int enter(struct entry *entry, void *context, struct error *err)
 	return 0;
 }
 
+/* Its base is all that tells what value the jail's packed-refs took over from the host. */
+static bool is_ref_that_jail_packed(const struct layer *layer, const struct entry *entry)
+{
+	return entry->draft.version.kind == KIND_ABSENT && entry->base->version.kind == KIND_FILE &&
+	       path_is_within(entry->path, ".git/refs") &&
+	       upper_covers(layer->upper_fd, ".git/packed-refs");
+}
+
 static bool is_changed(const struct entry *entry, const struct side *base)
 {
 	enum kind draft = entry->draft.version.kind, host = entry->host.version.kind;
@@ -108,7 +116,8 @@ static int leave(struct entry *entry, void *context, struct error *err)
 	struct survey *survey = surveyor->survey;
 	struct side base = bases_side(&surveyor->layer->bases, entry->base, &entry->host);
 	bool is_special = entry->draft.version.kind == KIND_SPECIAL;
-	bool changed = !is_special && is_changed(entry, &base);
+	bool changed = !is_special && (is_changed(entry, &base) ||
+				       is_ref_that_jail_packed(surveyor->layer, entry));
 
 	if (changed) {
 		survey->changes.items[entry->slot] = describe(entry, &base);

@@ -14,7 +14,7 @@ struct applier {
 	struct decision decision;
 
 	/* What was within the scope, and is left held. */
-	size_t sensitive, ignored, blocked_folds;
+	size_t sensitive, ignored, blocked;
 	bool git_needs_approval;
 };
 
@@ -42,7 +42,7 @@ static void choose_items(struct applier *applier)
 		else
 			item->verdict = VERDICT_APPLY;
 	}
-	verdicts_settle(applier->review);
+	applier->blocked += verdicts_settle(applier->review);
 }
 
 /* NULL if it is no conflict, or one that the options resolve; else what to say of it. */
@@ -82,12 +82,12 @@ static void hold_back_blocked_folds(struct applier *applier)
 		report("%s/ stays held as a whole, for a conflict or a sensitive change in it; see "
 		       "remand status",
 		       fold->path);
-		applier->blocked_folds++;
+		applier->blocked++;
 		for (struct item *item = first; item < next; item++)
 			if (item->fold == fold)
 				item->verdict = VERDICT_KEEP;
 	}
-	if (applier->blocked_folds)
+	if (applier->blocked)
 		verdicts_settle(applier->review);
 }
 
@@ -124,21 +124,14 @@ static bool must_refuse(const struct applier *applier)
 	if (conflicts) {
 		report("nothing was applied; %ssee both sides with remand review, take the draft's "
 		       "with --overwrite, "
-		       "keep the host's with remand discard PATH, or name other paths",
+		       "keep the host's with remand discard PATH (.git for all of git's), or name "
+		       "other paths",
 		       options->merge ? "" : "join the two with --merge, ");
 		return true;
 	}
 
-	/* Its files alone would be committed on the host with one parent. */
-	if (applier->scope->is_whole && applier->decision.git != VERDICT_APPLY &&
-	    repository->merge_heads.count) {
-		report("nothing was applied: the draft has a merge that is not committed, and %s",
-		       repository->fault
-			       ?: "it touches sensitive paths; read remand status, then use "
-				  "--sensitive");
-		return true;
-	}
-	return false;
+	return applier->scope->is_whole &&
+	       verdicts_split_a_merge(applier->review, &applier->decision);
 }
 
 static int report_left_held(const struct applier *applier)
@@ -161,12 +154,16 @@ static int report_left_held(const struct applier *applier)
 	if (applier->ignored)
 		report("%s that git ignores still held; apply by name or with --ignored",
 		       counted(applier->ignored, "change"));
+	if (!applier->scope->is_whole && repository_has_news(repository))
+		report("git's commits, refs and index are still held; they go with an apply that "
+		       "names no path");
 	if (applier->scope->is_whole && repository->fault)
 		report("git's commits, refs and index are still held: %s", repository->fault);
 	if (applier->scope->is_whole && repository->left_out.count)
 		report("still held, as apply does not carry it over: %s",
 		       strings_join(&repository->left_out, ", "));
-	return applier->sensitive || applier->blocked_folds || applier->git_needs_approval
+	return applier->sensitive || applier->blocked || applier->git_needs_approval ||
+			       (applier->scope->is_whole && repository->fault)
 		       ? STATUS_REFUSED
 		       : STATUS_DONE;
 }

@@ -101,7 +101,7 @@ const char *repository_digest(const struct repository *repository)
 	crypto_hash_sha256_init(&state);
 	LIST_FOR_EACH (move, &repository->refs)
 		add_text(&state, pool_printf("ref %s %s %s %d", move->name, move->host ?: "",
-					     move->new ?: "", move->is_conflict));
+					     move->new ?: "", move->conflict != NULL));
 	LIST_FOR_EACH (change, &repository->index)
 		add_text(&state, pool_printf("index %s %d %s", strings_join(&change->entries, ","),
 					     change->is_conflict, change->path));
@@ -139,6 +139,10 @@ int review_digest(const struct review *review, const char **digest, const struct
 			return error_set(err, errno, "read %s in the draft", change->path);
 		add_text(&state, change->path);
 		add_text(&state, facts);
+		/* What --overwrite would destroy has to be what was seen, too. */
+		if (item->conflict)
+			add_text(&state, pool_printf("%ju %jd", (uintmax_t)change->host.size,
+						     (intmax_t)change->host.mtime));
 		crypto_hash_sha256_update(&state, each++->bytes, HASH_SIZE);
 	}
 	add_text(&state, repository_digest(&review->repository));

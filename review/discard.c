@@ -62,9 +62,14 @@ int review_discard(struct review *review, const struct scope *scope, bool only_i
 		return -1;
 
 	size_t count = verdicts_count(review, VERDICT_DISCARD);
-	bool with_git = !only_ignored && scope_holds(scope, ".git") &&
-			repository_is_shown(&review->repository);
-	int status = verdicts_carry_out(review, &decision, err);
+	bool with_git = false;
+
+	LIST_FOR_EACH (change, &review->repository.data)
+		with_git |= !only_ignored && scope_holds(scope, (*change)->path) &&
+			    repository_is_shown(&review->repository);
+
+	/* What status does not even show must not take the place of the last undo. */
+	int status = count || with_git ? verdicts_carry_out(review, &decision, err) : STATUS_DONE;
 
 	if (status < 0 && (err->code == ENOSPC || err->code == EDQUOT) && !only_ignored) {
 		error_fill(err, err->code, "keep what it drops");
@@ -73,7 +78,7 @@ int review_discard(struct review *review, const struct scope *scope, bool only_i
 
 	/* What is never applied needs no undo, and may be all that there was. */
 	if (status != STATUS_DONE ||
-	    (review->never_applied.count &&
+	    (review->exists && (review->never_applied.count || (!count && !with_git)) &&
 	     layer_discard(&review->draft.tree, &decision.discarded, err) < 0))
 		return status ?: -1;
 	if (count || with_git)
@@ -99,7 +104,9 @@ static int undo_last(struct review *review, struct undo *undo, struct error *err
 	bool has_same_index =
 		recorded && streq(recorded, host_index_digest(review->project.path) ?: "");
 
-	if (layer_tidy(&review->draft.tree, NULL, &review->survey, err) < 0 ||
+	/* An index that a jail only refreshed is no later edit, and following the host drops it. */
+	if (review_list(review, err) < 0 || repository_follow_host(&review->repository, err) < 0 ||
+	    layer_tidy(&review->draft.tree, NULL, &review->survey, err) < 0 ||
 	    undo_plan(&review->draft, &review->survey, has_same_index ? ".git/index" : NULL, undo,
 		      err) < 0)
 		return -1;

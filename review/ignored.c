@@ -194,7 +194,7 @@ static int mark_by_draft(struct review *review, const struct strings *questions,
 
 	if (copy_draft_rules(review, tree, &has_rules, err) < 0)
 		return -1;
-	if (!has_rules)
+	if (!has_rules || !questions->items)
 		return 0;
 	if (make_empty_repository(tree, err) < 0 ||
 	    ask(confined_git(tree, tree, &WORDS("check-ignore", "--no-index", "-z", "--stdin"),

@@ -118,7 +118,9 @@ static void print_summary(const struct review *review, const struct decision *de
 		 verdicts_count(review, VERDICT_APPLY),
 		 split ? pool_printf("%zu split, ", split) : "",
 		 verdicts_count(review, VERDICT_DISCARD), verdicts_count(review, VERDICT_KEEP),
-		 of_git[decision->git]);
+		 decision->git || !repository_is_shown(&review->repository)
+			 ? of_git[decision->git]
+			 : "; git's own still held");
 	say_line(FAINT, "remand undo takes this back.");
 }
 
@@ -139,6 +141,9 @@ static int carry_out(struct review *review, struct decision *decision, struct er
 		       "held");
 		decision->git = VERDICT_KEEP;
 	}
+
+	if (verdicts_count(review, VERDICT_APPLY) && verdicts_split_a_merge(review, decision))
+		return STATUS_REFUSED;
 
 	int status = verdicts_carry_out(review, decision, err);
 

@@ -76,9 +76,19 @@ int review_list(struct review *review, struct error *err)
 	sort_changes(review);
 	if (ignored_mark(review, err) < 0)
 		return -1;
+	if (review->survey.changes.count)
+		sensitive_find_obeyed(review->project.path);
+	repository_examine(&review->repository);
+
+	/* What the jail has added to git by force is tracked, like what the host has. */
+	LIST_FOR_EACH (staged, &review->repository.index) {
+		struct item *item = review_item(review, staged->path);
+
+		if (item && staged->entries.count)
+			*item = (struct item){ item->change };
+	}
 	LIST_FOR_EACH (item, &review->items)
 		item->sensitive = sensitive_reason(review, item);
 	conflicts_mark(review);
-	repository_examine(&review->repository);
 	return 0;
 }

@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/path.h"
+#include "review/obeyed.h"
 #include "review/text.h"
 
 enum reach {
@@ -80,10 +81,26 @@ int sensitive_add_patterns(const struct strings *patterns, struct error *err)
 	return 0;
 }
 
-static const char *reason_by_profile(const char *path)
+static struct strings obeyed;
+
+void sensitive_find_obeyed(const char *project)
+{
+	struct strings names = { 0 };
+
+	ARRAY_FOR_EACH (rule, rules)
+		for (const char *const *pattern = rule->patterns; *pattern; pattern++)
+			if (!strchr(*pattern, '*'))
+				POOL_ADD(&names, *pattern);
+	obeyed = obeyed_paths(project, &names);
+}
+
+static const char *reason_by_project(const char *path)
 {
 	int matched = 0;
 
+	LIST_FOR_EACH (folder, &obeyed)
+		if (path_is_within(path, *folder))
+			return "git's configuration, or a link with a sensitive name, leads to it";
 	if (profile_rules && git_ignore_path_is_ignored(&matched, profile_rules, path) < 0)
 		matched = 1;
 	return matched ? "files.sensitive names it" : NULL;
@@ -209,7 +226,7 @@ const char *sensitive_reason(const struct review *review, const struct item *ite
 		return NULL;
 
 	const char *reason =
-		reason_by_name(change->path, is_link, vendored) ?: reason_by_profile(change->path);
+		reason_by_name(change->path, is_link, vendored) ?: reason_by_project(change->path);
 
 	if (reason)
 		return reason;
@@ -225,7 +242,7 @@ const char *sensitive_if_checked_out(const char *project, const struct layer *la
 				     const char *path, const char *link_target)
 {
 	const char *reason =
-		reason_by_name(path, link_target != NULL, NULL) ?: reason_by_profile(path);
+		reason_by_name(path, link_target != NULL, NULL) ?: reason_by_project(path);
 
 	if (reason)
 		return reason;

@@ -52,8 +52,10 @@ static void settle_folder(struct item *item, struct item *end)
 			inner->verdict = VERDICT_KEEP;
 }
 
-void verdicts_settle(struct review *review)
+size_t verdicts_settle(struct review *review)
 {
+	size_t blocked = 0;
+
 	LIST_FOR_EACH (item, &review->items)
 		if (item->verdict == VERDICT_APPLY || item->verdict == VERDICT_DISCARD)
 			settle_database(review, item);
@@ -61,12 +63,35 @@ void verdicts_settle(struct review *review)
 	/* From the end, so that a folder comes after all that it holds. */
 	for (size_t i = review->items.count; i-- > 0;) {
 		struct item *item = &review->items.items[i], *end = item_skip(review, item);
+		bool was_wanted = item->verdict == VERDICT_APPLY && item_is_listed(item);
 
 		if (end > item + 1)
 			settle_folder(item, end);
 		else if (item->change->is_implied)
 			item->verdict = VERDICT_KEEP;
+		if (was_wanted && item->verdict != VERDICT_APPLY) {
+			report("%s stays held: it replaces a folder in which not all is applied",
+			       item->change->path);
+			blocked++;
+		}
 	}
+	return blocked;
+}
+
+bool verdicts_split_a_merge(const struct review *review, const struct decision *decision)
+{
+	const struct repository *repository = &review->repository;
+
+	if (!repository->merge_heads.count || decision->git != VERDICT_KEEP)
+		return false;
+	report("nothing was applied: the draft has a merge that is not committed, and its files "
+	       "alone would be "
+	       "committed with one parent; %s",
+	       repository->fault
+		       ?: repository->sensitive.count
+			  ? "read remand status, then apply with --sensitive"
+			  : "apply git's data with them");
+	return true;
 }
 
 size_t verdicts_count(const struct review *review, enum verdict verdict)

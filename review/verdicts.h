@@ -10,9 +10,14 @@ struct decision {
 	struct strings discarded;  /* more paths to drop, with all beneath them */
 };
 
-/* Makes the verdicts fit each other: a folder follows its files, and a database's files go as one.
+/*
+ * Makes the verdicts fit each other: a folder follows its files, and a database's files go as one.
+ * Returns how many changes it had to take out of an apply, each of which it reports.
  */
-void verdicts_settle(struct review *review);
+size_t verdicts_settle(struct review *review);
+
+/* Whether files would land without the uncommitted merge that they belong to; says so, too. */
+bool verdicts_split_a_merge(const struct review *review, const struct decision *decision);
 
 /* How many listed items have this verdict. */
 size_t verdicts_count(const struct review *review, enum verdict verdict);

@@ -37,6 +37,7 @@ def state(world):
     "echo staged >>a; echo new >c; git add a c; echo unstaged >>a; git rm -q b",
     "echo 1 >>a; git stash -q; echo 2 >>b; git stash push -q -m second",
     COMMIT + "git gc -q --prune=now",
+    ": >empty; git add empty",
     "git branch -q --track follower main",
     "git branch -q -m main main/renamed",
 ])
@@ -129,6 +130,7 @@ def test_what_the_jail_did_not_change_follows_the_host(world):
     world.commit({"b": "host\n"})
     world.git("gc", "-q")
     hosts = world.git("rev-parse", "main")
+    assert world.jail("git rev-parse --branches; git status -s").stdout == f"{hosts}\nA  c\n"
 
     world.remand("apply")
 
@@ -202,7 +204,7 @@ def test_an_unfinished_rebase_stays_held_and_is_named(world):
     world.jail("git rebase -q side || true")
     refs = world.git("for-each-ref")
 
-    assert "unfinished" in world.remand("apply").stderr
+    assert "unfinished" in world.remand("apply", status=1).stderr
 
     assert world.git("for-each-ref") == refs
     assert not (world.project / ".git/rebase-merge").exists()
@@ -230,7 +232,9 @@ def test_a_git_at_work_on_the_host_is_not_disturbed(world):
     world.remand("apply")
 
 
-@pytest.mark.parametrize("then", ["git commit -qm x; git rm -q .envrc; git commit -qm y", "rm .envrc"])
+@pytest.mark.parametrize(
+    "then", ["git commit -qm x; git rm -q .envrc; git commit -qm y", "rm .envrc"]
+)
 def test_a_sensitive_path_in_a_commit_or_the_index_needs_approval(world, then):
     before = state(world)
     world.jail(f"echo 'run me' >.envrc; git add .envrc; {then}")
@@ -272,7 +276,8 @@ def test_a_remote_that_is_a_url_makes_branch_tracking_sensitive(world):
 
 FORGED_OBJECT = """
     git commit -q --allow-empty -m x
-    honest=$(echo honest | git hash-object -w --stdin); other=$(echo other | git hash-object -w --stdin)
+    honest=$(echo honest | git hash-object -w --stdin)
+    other=$(echo other | git hash-object -w --stdin)
     file() { echo .git/objects/$(echo $1 | sed 's|..|&/|'); }
     git update-index --add --cacheinfo 100644,$honest,f; git commit -qm f
     cp -f $(file $other) $(file $honest)
@@ -290,13 +295,13 @@ TREE_WITH_DOT_GIT = """
     "echo rubbish >.git/index",
     "echo rubbish >.git/HEAD",
     "rm .git/refs/heads/main; ln -s /etc/passwd .git/refs/heads/main",
-    "rm .git/HEAD; mkfifo .git/HEAD; git() { :; }; echo x >.git/packed-refs",
+    "rm .git/HEAD; mkfifo .git/HEAD; echo x >.git/packed-refs",
 ], ids=["forged object", "tree with .git", "missing object", "index", "HEAD", "link", "FIFO"])
 def test_damaged_git_data_stays_held_and_the_files_still_apply(world, script):
     refs = world.git("for-each-ref")
     world.jail("echo jail >>b\n" + script)
 
-    assert "still held" in world.remand("apply").stderr
+    assert "still held" in world.remand("apply", status=1).stderr
 
     assert (world.project / "b").read_text() == "1\njail\n"
     assert world.git("for-each-ref") == refs
@@ -342,3 +347,112 @@ def test_other_kinds_of_repository(world, make):
     world.remand("apply")
 
     assert state(world) == in_jail
+
+
+@pytest.mark.parametrize("script", ["echo n >n; git add n", "touch a; git add -u", "git gc -q"])
+def test_a_later_jail_commits_on_top_of_the_hosts_commit(world, script):
+    world.jail(script)
+    world.commit({"b": "host\n", "new": "host\n"})
+    world.jail(COMMIT)
+
+    world.remand("apply")
+
+    assert world.git("log", "--format=%s") == "from the jail\nhost commit\nhost commit"
+    assert world.git("show", "HEAD:b", "HEAD:new") == "host\nhost"
+    assert world.git("status", "--porcelain") == ""
+
+
+def test_a_commit_from_a_stale_index_is_a_conflict(world):
+    with world.running_jail() as jail:
+        jail.run("echo n >n; git add n")
+        world.status()
+        world.commit({"b": "host\n"})
+        world.jail("git commit -qm 'on a stale index'")
+
+    assert "would undo the host's change to b" in world.remand("apply", status=1).stderr
+
+
+def test_packing_refs_in_the_jail_moves_none_of_them(world):
+    world.host("sh", "-ec", "git branch deleted; git branch moved")
+    world.jail("git gc -q\n" + COMMIT)
+    world.host("sh", "-ec", "git branch -qD deleted; git branch -f moved "
+               "$(git commit-tree -m host -p HEAD HEAD^{tree}); git gc -q")
+
+    assert [ref["name"] for ref in world.status()["refs"]] == ["refs/heads/main"]
+    assert world.jail("git log -1 --format=%s moved; git log -1 --format=%s").stdout == (
+        "host\nfrom the jail\n"
+    )
+    world.remand("apply")
+    assert world.git("branch", "--format=%(subject)") == "from the jail\nhost"
+
+
+@pytest.mark.parametrize("in_jail, on_host", [("tag v1", "tag v1"), ("branch x/y", "branch x")])
+def test_a_conflict_in_another_ref_leaves_the_branch_and_its_index_whole(world, in_jail, on_host):
+    world.jail(f"{COMMIT}git {in_jail}")
+    world.git(*on_host.split())
+
+    world.remand("apply", status=1)
+    world.remand("apply", "--merge")
+
+    assert world.git("log", "-1", "--format=%s") == "from the jail"
+    assert world.git("status", "--porcelain") == ""
+
+
+def test_commits_wait_while_the_host_is_on_another_branch(world):
+    world.jail(COMMIT)
+    world.git("switch", "-qc", "other")
+
+    assert "switched to another branch" in world.remand("apply", status=1).stderr
+
+    world.git("switch", "-q", "main")
+    world.remand("apply")
+
+
+def test_a_jail_can_finish_the_hosts_rebase(world):
+    diverge(world)
+    world.git("rebase", "side", status=1)
+    world.jail("echo resolved >a; git add a; GIT_EDITOR=true git rebase --continue")
+
+    world.remand("apply")
+
+    assert "rebase" not in world.git("status")
+    assert world.git("rev-parse", "main^") == world.git("rev-parse", "side")
+
+
+def test_commits_wait_for_the_end_of_the_hosts_rebase(world):
+    diverge(world)
+    world.jail("git commit -q --allow-empty -m jail")
+    world.git("rebase", "side", status=1)
+
+    assert "middle of a rebase" in world.remand("apply", status=1).stderr
+
+
+def test_a_file_that_the_jail_added_by_force_goes_with_its_commit(world):
+    world.commit({".gitignore": "*.log\n"})
+    world.jail("echo x >kept.log; git add -f kept.log; git commit -qm kept")
+
+    world.remand("apply")
+
+    assert world.git("status", "--porcelain") == ""
+
+
+def test_a_setting_that_both_sides_changed_is_not_overwritten(world):
+    world.jail("git config branch.main.description jail")
+    world.git("config", "branch.main.description", "host")
+
+    world.remand("apply", status=1)
+
+    assert world.git("config", "branch.main.description") == "host"
+
+
+@pytest.mark.parametrize("then", [[], ["discard"]])
+def test_a_mere_refresh_of_the_drafts_index_costs_no_undo(world, then):
+    world.jail("echo precious >n")
+    world.remand("discard")
+    world.jail("touch a; git add -u")
+    for verb in then:
+        world.remand(verb)
+
+    world.remand("undo")
+
+    assert world.changes() == {"n": "added"}

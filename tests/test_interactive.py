@@ -10,7 +10,8 @@ LINES = [f"line {number}\n" for number in range(40)]
 
 @pytest.fixture(autouse=True)
 def start(world):
-    world.commit({"a": "1\n", "b": "1\n", "c": "1\n", "long": "".join(LINES), ".gitignore": "out/\n"})
+    world.commit({"a": "1\n", "b": "1\n", "c": "1\n"})
+    world.commit({"long": "".join(LINES), ".gitignore": "out/\n"})
 
 
 def spawn(world, *arguments):
@@ -169,3 +170,16 @@ def test_a_long_apply_shows_progress(world):
                           timeout=TIMEOUT, encoding="utf-8")
 
     assert "of 3 files" in finish(child)[0]
+
+
+def test_the_files_of_an_uncommitted_merge_do_not_go_without_it(world):
+    world.git("switch", "-qc", "side")
+    world.commit({"a": "side\n"})
+    world.git("switch", "-q", "main")
+    world.jail("git merge -q --no-ff --no-commit side")
+    child = spawn(world, "review")
+
+    answer(child, "yn")
+
+    assert finish(child)[1] == 1
+    assert (world.project / "a").read_text() == "1\n"

@@ -136,8 +136,20 @@ class Machine(RuleBasedStateMachine):
             self.removed_folders.add(folder + "/")
             self.in_jail(f"rm -r {folder}" + (f"; mkdir {folder}" if remake else ""), inside)
 
+    def let_the_keeper_look(self, path):
+        """
+        For some milliseconds after a jail's write, the keeper has not recorded its base. A host
+        deletion in that time is undone by the apply, and a new file in a folder that the jail
+        removed is a conflict. Those two races are documented, and left out here.
+        """
+        removed = path not in self.held and path.startswith(tuple(self.removed_folders))
+        if self.shell and (removed or path in self.held):
+            self.world.status()
+
     @rule(path=files, by_rename=st.booleans())
     def host_writes(self, path, by_rename):
+        if path not in self.held:
+            self.let_the_keeper_look(path)
         text = f"host {next(self.stamps)}\n"
         self.world.write({path + ".new" if by_rename else path: text})
         if by_rename:
@@ -147,14 +159,14 @@ class Machine(RuleBasedStateMachine):
     @rule(path=files)
     def host_deletes(self, path):
         if path in self.host:
-            # The one race that the base rule loses: a deletion before the jail's edit is seen.
-            if self.shell and path in self.held:
-                self.world.status()
+            self.let_the_keeper_look(path)
             (self.world.project / path).unlink()
             self.on_host({path: None})
 
     @rule()
     def host_swaps_a_folder_in(self):
+        if "g/a" not in self.held:
+            self.let_the_keeper_look("g/a")
         text = f"host {next(self.stamps)}\n"
         self.world.write({"spare/a": text}, self.world.outside)
         shutil.rmtree(self.world.project / "g", ignore_errors=True)
@@ -180,8 +192,10 @@ class Machine(RuleBasedStateMachine):
         assert paths - unsure == self.changed() - unsure
         assert self.true_conflicts() & paths <= conflicts
         self.tally["answers"] += len(listed)
-        self.tally["false"] += len(conflicts - self.true_conflicts() - unsure)
-        self.tally["raced"] += len(conflicts - self.true_conflicts())
+        self.tally["false"] += len(conflicts - self.true_conflicts())
+        self.tally["false on a file that the host left alone"] += len(
+            conflicts - self.true_conflicts() - unsure
+        )
         self.tally["true"] += len(self.true_conflicts())
 
         done = self.world.remand("apply", *(["--overwrite"] if overwrite else []), status=None)

@@ -183,3 +183,25 @@ def test_a_profile_adds_to_what_is_sensitive(world):
 
     world.write({".remand.yaml": "files: {sensitive: [Makefile, '!deploy/']}\n"})
     assert flagged(world, "sensitive") == {"deploy/run", "x/main.tf", "Makefile"}
+
+
+@pytest.mark.parametrize("on_host", [
+    "git config core.hooksPath tools",
+    "git config include.path ../tools/x",
+    "ln -s tools/x .envrc",
+    "mkdir -p .git/hooks; ln -s ../../tools/x .git/hooks/pre-commit",
+])
+def test_what_the_project_has_made_the_host_obey_is_sensitive(world, on_host):
+    world.jail(write("a", "tools/x"))
+    assert flagged(world, "sensitive") == set()
+
+    world.host("sh", "-ec", on_host)
+
+    assert flagged(world, "sensitive") == {"tools/x"}
+
+
+def test_a_change_that_waits_for_an_ignored_one_is_named(world):
+    world.commit({"d/x.o": "", "d/x": ""})
+    world.jail("rm -r d; echo flat >d")
+
+    assert "d stays held" in world.remand("apply", status=1).stderr

@@ -92,6 +92,17 @@ static int land_children(struct carrier *carrier, const char *name, bool must_go
 	return 0;
 }
 
+int view_differences(const struct repository *repository, struct operation *operation,
+		     struct error *err)
+{
+	struct carrier carrier = { repository, operation,
+				   open_folder(AT_FDCWD, view_path(repository, VIEW_HOST)),
+				   open_folder(AT_FDCWD, view_path(repository, VIEW_COPY)) };
+	AUTO_FD int copy_fd = carrier.copy_fd;
+
+	return land_children(&carrier, "", false, err);
+}
+
 static int land_large_file(const struct repository *repository, const struct change *change,
 			   struct operation *operation, struct error *err)
 {
@@ -151,11 +162,6 @@ static void release_data(const struct repository *repository, struct operation *
 int repository_carry(struct repository *repository, enum on_conflict choice,
 		     struct operation *operation, struct error *err)
 {
-	struct carrier carrier = { repository, operation,
-				   open_folder(AT_FDCWD, view_path(repository, VIEW_HOST)),
-				   open_folder(AT_FDCWD, view_path(repository, VIEW_COPY)) };
-	AUTO_FD int copy_fd = carrier.copy_fd;
-
 	if (repository_has_news(repository)) {
 		if (refs_move(repository, choice, err) < 0 || stashes_replay(repository, err) < 0 ||
 		    index_update(repository, choice, err) < 0 ||
@@ -165,7 +171,7 @@ int repository_carry(struct repository *repository, enum on_conflict choice,
 		/* The last git to run in the view, as even one that reads may touch a file. */
 		operation->index_digest =
 			repository->index.count ? index_digest(repository, VIEW_HOST) : NULL;
-		if (land_children(&carrier, "", false, err) < 0 ||
+		if (view_differences(repository, operation, err) < 0 ||
 		    land_plain_files(repository, choice, operation, err) < 0 ||
 		    objects_import(repository, err) < 0)
 			return -1;

@@ -19,6 +19,10 @@ static const char *const harmless_keys[] = { "branch.*.merge", "branch.*.rebase"
 /* These take a URL too, and a URL can name a program. */
 static const char *const remote_keys[] = { "branch.*.remote", "branch.*.pushremote" };
 
+struct settings {
+	struct strings harmless, others;
+};
+
 static const char *key_of(const char *setting)
 {
 	return pool_printf("%.*s", (int)strcspn(setting, "\n"), setting);
@@ -38,8 +42,8 @@ static bool is_harmless(const char *setting)
 }
 
 /* Each is "KEY\nVALUE". The text is parsed and not obeyed: no include is followed. */
-static bool list_settings(const struct repository *repository, const struct side *side,
-			  struct strings *harmless, struct strings *others)
+static bool list_settings(const struct repository *repository, struct side side,
+			  struct settings *settings)
 {
 	struct capture capture =
 		confined_git(repository->scratch, repository->scratch,
@@ -50,33 +54,60 @@ static bool list_settings(const struct repository *repository, const struct side
 	const char *setting;
 
 	capture.input = &text;
-	if (side->version.kind != KIND_FILE || side->version.size > CONFIG_LIMIT ||
-	    text_load(side, &text) < 0 || process_run(&capture, &output, &(struct error){ 0 }) != 0)
+	if (side.version.kind != KIND_FILE || side.version.size > CONFIG_LIMIT ||
+	    text_load(&side, &text) < 0 ||
+	    process_run(&capture, &output, &(struct error){ 0 }) != 0)
 		return false;
-	for (size_t at = 0; (setting = git_next_field(&output, &at));)
-		POOL_ADD(is_harmless(setting) ? harmless : others, pool_printf("%s", setting));
+	for (size_t at = 0; (setting = git_next_field(&output, &at));) {
+		struct strings *list =
+			is_harmless(setting) ? &settings->harmless : &settings->others;
+
+		POOL_ADD(list, pool_printf("%s", setting));
+	}
 	return true;
+}
+
+/* The whole setting; or only the key, if it is not set. */
+static const char *setting_for(const struct settings *settings, const char *key)
+{
+	const char *found = key;
+
+	LIST_FOR_EACH (setting, &settings->harmless)
+		if (streq(key_of(*setting), key))
+			found = *setting;
+	return found;
 }
 
 bool config_is_harmless(struct repository *repository, const struct change *change)
 {
-	struct side old = change_old_side(repository->layer, change),
-		    new = change_draft_side(repository->layer, change);
-	struct strings old_harmless = { 0 }, old_others = { 0 }, new_harmless = { 0 },
-		       new_others = { 0 };
+	const struct layer *layer = repository->layer;
+	struct settings old = { 0 }, new = { 0 }, host = { 0 };
+	const struct strings *both[] = { &new.harmless, &old.harmless };
+	struct strings changed = { 0 };
 	AUTO_FD int scratch_fd = make_folders(AT_FDCWD, repository->scratch, &(struct error){ 0 });
 
-	if (!list_settings(repository, &old, &old_harmless, &old_others) ||
-	    !list_settings(repository, &new, &new_harmless, &new_others) ||
-	    !strings_equal(&old_others, &new_others))
+	if (!list_settings(repository, change_old_side(layer, change), &old) ||
+	    !list_settings(repository, change_draft_side(layer, change), &new) ||
+	    !list_settings(repository, change_host_side(layer, change), &host) ||
+	    !strings_equal(&old.others, &new.others))
 		return false;
-	LIST_FOR_EACH (setting, &old_harmless)
-		if (!strings_contain(&new_harmless, *setting) &&
-		    base_is_known(repository, "config"))
-			POOL_ADD(&repository->settings, key_of(*setting));
-	LIST_FOR_EACH (setting, &new_harmless)
-		if (!strings_contain(&old_harmless, *setting))
-			POOL_ADD(&repository->settings, *setting);
+
+	/* Without a base, a key that the jail lacks may be one that the host set meanwhile. */
+	for (int i = 0; i < (base_is_known(repository, "config") ? 2 : 1); i++) {
+		LIST_FOR_EACH (setting, both[i]) {
+			const char *key = key_of(*setting), *wanted = setting_for(&new, key);
+
+			if (streq(wanted, setting_for(&old, key)) ||
+			    streq(wanted, setting_for(&host, key)) ||
+			    strings_contain(&changed, wanted))
+				continue;
+			/* Both sides changed it, so the file is for a person to look at. */
+			if (!streq(setting_for(&host, key), setting_for(&old, key)))
+				return false;
+			POOL_ADD(&changed, wanted);
+		}
+	}
+	repository->settings = changed;
 	return true;
 }
 

@@ -126,6 +126,36 @@ static int compare_path(struct repository *repository, const struct comparison_o
 	return 0;
 }
 
+/* A jail that ran through a host commit, with an index of its own, commits the old files again. */
+static int find_undone_commit(struct repository *repository,
+			      const struct comparison_of_indexes *all, struct error *err)
+{
+	struct ref_move *move = move_of(repository, repository->branch);
+	const struct listing *sides[] = { &all->old, &all->host };
+	struct listing host_head = { 0 }, new_head = { 0 };
+
+	if (!move || !all->has_base || move_of(repository, "HEAD"))
+		return 0;
+	if (list_head(repository, VIEW_HOST, &host_head, err) < 0 ||
+	    list_head(repository, VIEW_NEW, &new_head, err) < 0)
+		return -1;
+	ARRAY_FOR_EACH (side, sides) {
+		LIST_FOR_EACH (staged, *side) {
+			const char *old = entries_at(&all->old, staged->path),
+				   *host = entries_at(&all->host, staged->path);
+
+			if (!streq(old, host) &&
+			    streq(host, entries_at(&host_head, staged->path)) &&
+			    streq(old, entries_at(&all->new, staged->path)) &&
+			    streq(old, entries_at(&new_head, staged->path)))
+				move->conflict = pool_printf(
+					"its commits would undo the host's change to %s",
+					staged->path);
+		}
+	}
+	return 0;
+}
+
 int index_compare(struct repository *repository, struct error *err)
 {
 	const struct change *change = change_to(repository, "index");
@@ -147,7 +177,7 @@ int index_compare(struct repository *repository, struct error *err)
 	LIST_FOR_EACH (staged, &all.new)
 		if (compare_path(repository, &all, staged->path, err) < 0)
 			return -1;
-	return 0;
+	return find_undone_commit(repository, &all, err);
 }
 
 int index_update(const struct repository *repository, enum on_conflict choice, struct error *err)
@@ -158,9 +188,14 @@ int index_update(const struct repository *repository, enum on_conflict choice, s
 	struct bytes any_id;
 
 	/* What the jail staged on top of a branch that is set aside belongs with that branch. */
-	LIST_FOR_EACH (move, &repository->refs)
-		if (move->is_conflict && choice == KEEP_BOTH)
+	LIST_FOR_EACH (move, &repository->refs) {
+		if (move->conflict && choice == KEEP_BOTH &&
+		    (streq(move->name, "HEAD") || streq(move->name, repository->branch) ||
+		     (move->commits.count && !move_of(repository, repository->branch)))) {
+			report("the index stays as the host has it");
 			return 0;
+		}
+	}
 	if (!repository->index.count)
 		return 0;
 	if (view_git(repository, &format, &any_id, err) < 0)

@@ -7,8 +7,7 @@
 #include "base/files.h"
 
 #define PACK "incoming.pack"
-/* A header and a checksum, with the longer kind of hash. */
-#define EMPTY_PACK_SIZE 44
+#define PACK_COUNT_AT 8
 
 struct strings objects_new_tips(const struct repository *repository)
 {
@@ -114,13 +113,17 @@ int objects_verify(struct repository *repository, struct error *err)
 		return 0;
 
 	AUTO_FD int fd = open(pool_printf("%s/" PACK, repository->scratch),
-			      O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+			      O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		return error_set(err, errno, "make a pack of the draft's objects");
 	if (make_pack(repository, &wanted, fd, err) < 0)
 		return -1;
-	repository->has_objects = lseek(fd, 0, SEEK_END) > EMPTY_PACK_SIZE;
+
+	uint32_t count = 0;
+
+	repository->has_objects =
+		pread(fd, &count, sizeof(count), PACK_COUNT_AT) == sizeof(count) && count;
 	if ((repository->has_objects && index_pack(repository, VIEW_HOST, err) < 0) ||
 	    view_git(repository, &connected, NULL, err) < 0)
 		return -1;

@@ -5,6 +5,9 @@
 
 #define STASH_REF "refs/stash"
 
+/* The move of this ref, or NULL. */
+struct ref_move *move_of(const struct repository *repository, const char *name);
+
 /* These only ask the confined git, and check the form of its answers. */
 int refs_compare(struct repository *repository, struct error *err);
 int stashes_compare(struct repository *repository, struct error *err);
@@ -26,6 +29,10 @@ int refs_move(const struct repository *repository, enum on_conflict choice, stru
 int stashes_replay(const struct repository *repository, struct error *err);
 int index_update(const struct repository *repository, enum on_conflict choice, struct error *err);
 int settings_update(const struct repository *repository, struct error *err);
+
+/* Adds a landing, and its lock, for each file that those changed. */
+int view_differences(const struct repository *repository, struct operation *operation,
+		     struct error *err);
 
 /* Adds the verified objects to the host's repository. */
 int objects_import(const struct repository *repository, struct error *err);

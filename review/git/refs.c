@@ -106,6 +106,29 @@ static bool same(const char *a, const char *b)
 	return streq(a ?: "", b ?: "");
 }
 
+struct ref_move *move_of(const struct repository *repository, const char *name)
+{
+	LIST_FOR_EACH (move, &repository->refs)
+		if (same(move->name, name))
+			return move;
+	return NULL;
+}
+
+/* Refs are files, so there cannot be both a and a/b. */
+static void find_clashes(struct repository *repository, const struct refs *host)
+{
+	LIST_FOR_EACH (move, &repository->refs)
+		for (size_t i = 0; move->new && !move->host &&i < host->count; i++) {
+			const char *name = host->items[i].name;
+
+			if ((path_is_within(name, move->name) ||
+			     path_is_within(move->name, name)) &&
+			    !move_of(repository, name))
+				move->conflict =
+					pool_printf("its name clashes with the host's %s", name);
+		}
+}
+
 int refs_compare(struct repository *repository, struct error *err)
 {
 	struct refs old = { 0 }, new = { 0 }, host = { 0 };
@@ -134,6 +157,11 @@ int refs_compare(struct repository *repository, struct error *err)
 		if (!same(move.old, move.new) && !same(move.host, move.new))
 			POOL_ADD(&repository->refs, move);
 	}
+
+	const char *head = value_of(&new, "HEAD");
+
+	repository->branch = is_symbolic(head) ? head + strlen(SYMBOLIC) : "HEAD";
+	find_clashes(repository, &host);
 	return 0;
 }
 
@@ -148,17 +176,31 @@ static bool old_value_is_certain(const struct repository *repository, const char
 	return base_is_known(repository, change_to(repository, name) ? name : "packed-refs");
 }
 
-static bool jail_has_seen(const struct repository *repository, const struct ref_move *move)
+/* The draft's own reflog of a ref, in the pool; "" if it has none. */
+static const char *draft_reflog(const struct repository *repository, const char *name)
 {
-	const struct change *log = change_to(repository, pool_printf("logs/%s", move->name));
-	AUTO(bytes_free) struct bytes text = { 0 };
+	const struct change *log = change_to(repository, pool_printf("logs/%s", name));
+	struct bytes text;
 
 	if (!log || log->draft.kind != KIND_FILE || log->draft.size > TEXT_LIMIT)
-		return false;
+		return "";
 
 	struct side side = change_draft_side(repository->layer, log);
+	int loaded = text_load(&side, &text);
 
-	return text_load(&side, &text) == 0 && strstr(text.data, move->host);
+	pool_keep(text.data);
+	return loaded < 0 ? "" : text.data;
+}
+
+/* The draft's files are then those of one branch, and would land on another. */
+static bool host_left_branch(const struct repository *repository, const struct ref_move *move)
+{
+	struct strings log = strings_split(draft_reflog(repository, "HEAD"), "\n");
+	const char *space = log.count ? strchr(log.items[log.count - 1], ' ') : NULL;
+
+	return space && move->commits.count && starts_with(space + 1, move->new) &&
+	       path_is_within(move->name, "refs/heads") && !move_of(repository, "HEAD") &&
+	       !move_of(repository, repository->branch) && !streq(repository->branch, "HEAD");
 }
 
 static int list_commits(const struct repository *repository, struct ref_move *move,
@@ -194,9 +236,13 @@ int refs_judge(struct repository *repository, struct error *err)
 		bool only_adds = move->new && !is_symbolic(move->new) && !is_symbolic(move->host) &&
 				 !move->dropped;
 
-		move->is_conflict = !same(move->host, move->old) ||
-				    (move->host && !old_value_is_certain(repository, move->name) &&
-				     !only_adds && !jail_has_seen(repository, move));
+		if (!same(move->host, move->old) ||
+		    (move->host && !old_value_is_certain(repository, move->name) && !only_adds &&
+		     !strstr(draft_reflog(repository, move->name), move->host)))
+			move->conflict = "the host has moved it too";
+		else if (host_left_branch(repository, move))
+			move->conflict =
+				"the host has switched to another branch since; switch back";
 		if (path_is_within(move->name, "refs/replace"))
 			POOL_ADD(&repository->sensitive,
 				 (struct remark){
@@ -235,8 +281,9 @@ static int set_aside(const struct repository *repository, const struct ref_move 
 	const char *name = pool_printf("%s%s-%.7s", is_tag ? "refs/tags/remand/" : SIDE_BRANCHES,
 				       path_name(move->name), move->new);
 
-	report("%s stays as the host has it; the draft's is now %s, for you to merge", move->name,
-	       strchr(name + strlen("refs/"), '/') + 1);
+	report("%s stays as the host has it, and the draft's is now %s; its files are applied, so "
+	       "commit those, or git stash them and merge it",
+	       move->name, strchr(name + strlen("refs/"), '/') + 1);
 	return move_ref(repository, name, move->new, err);
 }
 
@@ -247,7 +294,7 @@ int refs_move(const struct repository *repository, enum on_conflict choice, stru
 		LIST_FOR_EACH (move, &repository->refs) {
 			if ((move->new == NULL) != deletions)
 				continue;
-			if ((move->is_conflict && choice == KEEP_BOTH
+			if ((move->conflict && choice == KEEP_BOTH
 				     ? set_aside(repository, move, err)
 				     : move_ref(repository, move->name, move->new, err)) < 0)
 				return -1;

@@ -45,6 +45,25 @@ static void leave_out(struct repository *repository, const struct change *change
 		POOL_ADD(&repository->left_out, top);
 }
 
+/* Aborting or finishing it would move the branch again, and drop the draft's commits. */
+static int check_host_is_at_rest(const struct repository *repository, struct error *err)
+{
+	const char *const markers[] = { "rebase-merge", "rebase-apply" };
+
+	ARRAY_FOR_EACH (marker, markers) {
+		const struct change *ended = change_to(repository, *marker);
+		struct version host = { 0 };
+
+		version_look_beneath(repository->layer->host_fd, pool_printf(".git/%s", *marker),
+				     &host);
+		if (host.kind && !ended && repository->refs.count)
+			return error_set(err, 0,
+					 "the host is in the middle of a rebase; finish or abort "
+					 "that first");
+	}
+	return 0;
+}
+
 static int examine(struct repository *repository, struct error *err)
 {
 	const struct change *unfinished = NULL;
@@ -55,8 +74,10 @@ static int examine(struct repository *repository, struct error *err)
 		enum role role = role_of(change);
 
 		must_compare |= role == ROLE_COMPARED || role == ROLE_MERGE;
-		if (role == ROLE_UNFINISHED)
+		if (role == ROLE_UNFINISHED && change->draft.kind != KIND_ABSENT)
 			unfinished = unfinished ?: change;
+		else if (role == ROLE_UNFINISHED)
+			POOL_ADD(&repository->merge_files, change);
 		if (role == ROLE_LARGE_FILE && change->draft.kind != KIND_ABSENT &&
 		    change->host.kind == KIND_ABSENT)
 			POOL_ADD(&repository->large_files, change);
@@ -78,7 +99,8 @@ static int examine(struct repository *repository, struct error *err)
 	    stashes_compare(repository, err) < 0 || index_compare(repository, err) < 0 ||
 	    objects_verify(repository, err) < 0 || refs_judge(repository, err) < 0)
 		return -1;
-	return history_find_sensitive(repository, err);
+	return check_host_is_at_rest(repository, err) < 0 ? -1
+							  : history_find_sensitive(repository, err);
 }
 
 void repository_examine(struct repository *repository)
@@ -110,7 +132,7 @@ size_t repository_conflicts(const struct repository *repository)
 	size_t count = 0;
 
 	LIST_FOR_EACH (move, &repository->refs)
-		count += move->is_conflict;
+		count += move->conflict != NULL;
 	LIST_FOR_EACH (change, &repository->index)
 		count += change->is_conflict;
 	LIST_FOR_EACH (change, &repository->merge_files)

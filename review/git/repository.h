@@ -14,7 +14,7 @@ struct ref_move {
 	const char *name;
 	/* An object id, "ref: NAME" for a symbolic ref, or NULL where there is none. */
 	const char *old, *new, *host;
-	bool is_conflict;
+	const char *conflict;   /* why it is one, or NULL */
 	struct strings commits; /* the new ones as "ID SUBJECT", latest first */
 	size_t dropped;         /* how many of the host's commits it would leave behind */
 };
@@ -41,15 +41,16 @@ struct repository {
 	LIST_OF(const struct change *)
 	data; /* every change under .git that is not for a person to read */
 
-	const char *fault; /* why none of it can be carried over, or NULL */
+	const char *fault;  /* why none of it can be carried over, or NULL */
+	const char *branch; /* that the draft's HEAD names, or "HEAD" */
 	LIST_OF(struct ref_move) refs;
 	LIST_OF(struct index_change) index;
 	LIST_OF(struct stash) new_stashes; /* oldest first */
 	struct strings dropped_stashes;
 	struct strings settings; /* harmless ones: "KEY\nVALUE", or "KEY" if it was unset */
 	LIST_OF(const struct change *) large_files; /* of git LFS */
-	LIST_OF(const struct change *) merge_files;
-	struct strings merge_heads; /* of a merge that is not committed yet */
+	LIST_OF(const struct change *) merge_files; /* also the removals that end a rebase */
+	struct strings merge_heads;                 /* of a merge that is not committed yet */
 	LIST_OF(struct remark) sensitive;
 	struct strings left_out; /* folders and files that stay held */
 	bool has_objects;        /* new ones, verified and waiting in the scratch folder */
@@ -76,6 +77,9 @@ enum on_conflict {
 /* Imports the objects, and adds to `operation` the landings and releases for all the rest. */
 int repository_carry(struct repository *repository, enum on_conflict choice,
 		     struct operation *operation, struct error *err);
+
+/* Has the draft's index and packed refs follow the host's. Wants the overlay unmounted. */
+int repository_follow_host(struct repository *repository, struct error *err);
 
 /* Whether the host's configuration would have signed the commits. */
 bool repository_signs_commits(const struct repository *repository);

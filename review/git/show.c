@@ -10,7 +10,6 @@
 
 #define MOST_COMMITS 20
 
-static const char ref_conflict[] = "the host has moved it too";
 static const char index_conflict[] = "the host has staged another version";
 static const char merge_conflict[] = "the host is in a merge of its own";
 
@@ -39,9 +38,9 @@ static void print_ref(const struct ref_move *move, const char *prefix)
 		say(GREEN, "  new, at %s", short_value(move->new));
 	else
 		say(FAINT, "  %s -> %s", short_value(move->old), short_value(move->new));
-	if (move->is_conflict)
-		say(RED, "  [conflict: %s]", ref_conflict);
-	else if (move->dropped)
+	if (move->conflict)
+		say(RED, "  [conflict: %s]", move->conflict);
+	if (move->dropped)
 		say(YELLOW, "  [leaves %s behind]", counted(move->dropped, "commit"));
 	putchar('\n');
 	for (size_t i = 0; i < MIN(move->commits.count, MOST_COMMITS); i++)
@@ -102,8 +101,8 @@ static struct strings list_conflicts(const struct repository *repository)
 	struct strings conflicts = { 0 };
 
 	LIST_FOR_EACH (move, &repository->refs)
-		if (move->is_conflict)
-			POOL_ADD(&conflicts, pool_printf("%s: %s", move->name, ref_conflict));
+		if (move->conflict)
+			POOL_ADD(&conflicts, pool_printf("%s: %s", move->name, move->conflict));
 	LIST_FOR_EACH (change, &repository->index)
 		if (change->is_conflict)
 			POOL_ADD(&conflicts,

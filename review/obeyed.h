@@ -1,0 +1,10 @@
+/* Files with ordinary names that this project has made git, a shell or an editor obey. */
+#pragma once
+
+#include "base/memory.h"
+
+/*
+ * Relative to the project, and in the pool: git's hooks folder, the files that its configuration
+ * includes, and the targets of the links among those hooks and among `names`.
+ */
+struct strings obeyed_paths(const char *project, const struct strings *names);
