@@ -10,8 +10,7 @@ static const char *const inert_options[] = {
 static const char *const fixed_environment[] = {
 	("PATH=" SYSTEM_PATH),
 	"LC_ALL=C",
-	/* A partial clone would fetch a missing object, with a program of the repository's choice.
-	 */
+	/* A partial clone fetches what it lacks, with a program of the repository's choice. */
 	"GIT_ALLOW_PROTOCOL=",
 };
 

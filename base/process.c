@@ -24,8 +24,7 @@ const char *helper_find(const char *name, struct error *err)
 		return NULL;
 	}
 
-	/* Beside this program in a build folder; in HELPER_FOLDER, relative to it, once installed.
-	 */
+	/* Beside this program in a build folder; once installed, in HELPER_FOLDER from there. */
 	AUTO_FREE char *folder = path_parent(self);
 	const char *path = pool_printf("%s/%s", folder, name);
 

@@ -1,5 +1,4 @@
-/* The verb explain: a plan as rows, each with the line that gave it. Text and JSON show the same.
- */
+/* The verb explain: a plan as rows, each with the line that gave it, for text and JSON alike. */
 #include <stdlib.h>
 
 #include "base/json.h"

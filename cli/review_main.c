@@ -114,15 +114,13 @@ int main(int argc, char **argv)
 	struct invocation invocation;
 	struct error err;
 
-	/* A size limit must be an error that rolls back. SIGIO would tell of a lease that is over.
-	 */
+	/* A size limit must be an error that rolls back. SIGIO is about a lease that is over. */
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGIO, SIG_IGN);
 	if (sodium_init() < 0)
 		return output_finish(error_set(&err, 0, "start libsodium"), &err);
 
-	/* The launcher puts one of these before the verb: at the start of a jail, and at its end.
-	 */
+	/* The launcher puts one of these before the verb, as a jail starts or ends. */
 	bool has_errand = argc > 1 && (streq(argv[1], "follow") || streq(argv[1], "offer"));
 	const char *errand = has_errand ? argv[1] : "";
 

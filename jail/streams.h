@@ -47,6 +47,5 @@ int streams_connect(struct streams *streams, struct channel_fds *from_jail, stru
 /* Returns how many ms the poll may take, or -1. */
 int streams_interests(struct streams *streams, struct pollfd interests[STREAM_POLL_COUNT]);
 void streams_serve(struct streams *streams, const struct pollfd interests[STREAM_POLL_COUNT]);
-/* After the jail's end: passes on its last output, and gives back the input that it did not read.
- */
+/* After the jail's end: passes on its last output, and gives back the input left unread. */
 int streams_finish(struct streams *streams, struct error *err);

@@ -32,8 +32,7 @@ struct joining {
 /* Starts a keeper if there is none. */
 int keeper_join(const struct joining *joining, struct membership *membership, KeeperReply **reply,
 		struct error *err);
-/* From here on the keeper counts the jail as running until its init is gone, whatever befalls us.
- */
+/* From here on the jail counts as running until its init is gone, whatever befalls us. */
 int keeper_announce(struct membership *membership, int init_pidfd, struct error *err);
 /* Ends the membership, whatever it returns. */
 int keeper_leave(struct membership *membership, KeeperReply **reply, struct error *err);

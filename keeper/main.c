@@ -43,8 +43,7 @@ static void retire(struct keeper *keeper)
 	if (keeper->is_retiring)
 		return;
 	keeper->is_retiring = true;
-	/* Shut, and not unlinked: the draft may have been removed, and the name be another's now.
-	 */
+	/* Shut, and not unlinked: if the draft was removed, the name may be another's now. */
 	close(KEEPER_LISTENER_FD);
 	LIST_FOR_EACH (client, &keeper->clients)
 		fd_close(&client->socket_fd);
@@ -243,8 +242,7 @@ int main(int argc, char **argv)
 		serve_once(&keeper, timeout);
 	}
 
-	/* The lock goes only after the mount, and before the exit, which is slow to close a watch.
-	 */
+	/* The lock goes after the mount, but before the exit, which is slow to close watches. */
 	workspace_close(&keeper.workspace);
 	close(KEEPER_LOCK_FD);
 	return 0;

@@ -17,9 +17,8 @@ struct workspace {
 	off_t surveyed_bases; /* where the log of bases ended then */
 	struct moves moves;
 	int64_t round_at, round_ms; /* the same two for a round of those */
-	bool needs_tidying; /* the upper directory would hide the host's later saves for no reason
-			     */
-	size_t held;        /* for KeeperReply */
+	bool needs_tidying;         /* the draft would hide the host's later saves for no reason */
+	size_t held;                /* for KeeperReply */
 	char *program;
 };
 

@@ -176,8 +176,7 @@ int bases_record(struct bases *bases, const char *path, const struct side *sourc
 	if (keeps_content && append(bases, &record, source) == 0)
 		return 0;
 
-	/* With no copy, it equals nothing but an untouched host file. That can only add conflicts.
-	 */
+	/* With no copy it equals only an untouched host file, which can only add conflicts. */
 	if (append(bases, &record, NULL) < 0)
 		return error_set(err, errno, "record the base of %s", path);
 	return 0;

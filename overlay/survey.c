@@ -80,8 +80,7 @@ static bool is_conflict(const struct entry *entry, const struct side *base)
 {
 	enum kind draft = entry->draft.version.kind, host = entry->host.version.kind;
 
-	/* The files in a folder carry the conflicts; making or removing it for them loses nothing.
-	 */
+	/* A folder's files carry the conflicts; making or removing it for them loses nothing. */
 	if (entry->has_changed_child && draft == KIND_FOLDER && host == KIND_ABSENT)
 		return false;
 	if (entry->has_changed_child && draft == KIND_ABSENT && base->version.kind == KIND_UNKNOWN)

@@ -15,8 +15,7 @@ struct change {
 	struct version draft, host;
 	bool is_conflict;
 	bool is_implied; /* a folder that comes or goes with its files, and is not listed itself */
-	bool would_take_unseen; /* it replaces a folder in which the host has more than the jail saw
-				 */
+	bool would_take_unseen; /* it replaces a folder that has more than the jail saw */
 };
 
 struct survey {

@@ -80,8 +80,7 @@ int layer_tidy(struct layer *layer, int *inotify_fd, struct survey *survey, stru
 	return result;
 }
 
-/* To bring back one file of a deleted folder, the folder must return, with the rest still deleted.
- */
+/* For one file of a deleted folder to come back, the folder must, with the rest still deleted. */
 static int reopen_deleted_folder(const struct layer *layer, const char *path, struct error *err)
 {
 	AUTO_FD int dir_fd = open_parent(layer->upper_fd, path);

@@ -1,5 +1,4 @@
-/* Removing a large tree takes seconds, so it is moved aside at once and removed when nobody waits.
- */
+/* Removing a large tree takes seconds, so it is moved aside, and removed when nobody waits. */
 #pragma once
 
 #include "base/error.h"

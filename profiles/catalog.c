@@ -31,8 +31,7 @@ int catalog_find(const struct places *places, const char *name, enum shelf *shel
 		if (fd >= 0 || errno != ENOENT)
 			return profile_text_read(fd, file, text, err);
 
-		/* Passing over it would run the command under a profile that the user did not mean.
-		 */
+		/* Passing over it would run the command under a profile that was not meant. */
 		const char *misnamed = pool_printf("%s/%s.yml", folder_of(places, *shelf), name);
 
 		if (access(misnamed, F_OK) == 0)

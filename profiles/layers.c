@@ -93,8 +93,7 @@ static int find_file(struct combiner *combiner, const char *reference, struct ch
 
 static int find_name(struct combiner *combiner, const char *name, struct chain *link)
 {
-	/* A profile's own name means the next one found. So does "default" under a user's default.
-	 */
+	/* A profile's own name means the next one found, as does "default" under a default. */
 	for (const struct chain *other = link->child; other; other = other->child)
 		if (other->name && streq(other->name, name) && other->shelf >= link->shelf &&
 		    (other == link->child || streq(name, "default")))

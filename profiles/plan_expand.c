@@ -51,8 +51,7 @@ static int expand_variables(struct plan *plan, const char *text, const Origin *o
 int plan_expand(struct plan *plan, const char *text, const Origin *origin, const char *relative_to,
 		const char **path, struct error *err)
 {
-	/* A shell has been over a flag already, so a $ in a path that exists is part of its name.
-	 */
+	/* A shell has been over a flag, so a $ in a path that exists is part of its name. */
 	if (origin_is_flag(origin) && access(text, F_OK) == 0) {
 		*path = text;
 	} else if (*text == '~' && text[1] && text[1] != '/') {

@@ -72,8 +72,7 @@ static char *question_for(const struct review *review, const struct item *item, 
 	return xprintf("%.*s%s", (int)length, change->path, as_folder ? "/" : "");
 }
 
-/* Each item, and each folder on the way to one. The ./ keeps a name from being read as a pattern.
- */
+/* Each item, and each folder on the way to one. The ./ keeps a name from being read as magic. */
 static struct bytes list_questions(const struct strings *questions)
 {
 	struct bytes input;

@@ -177,8 +177,7 @@ int review_interactively(struct review *review, bool asks_first, struct error *e
 	if (asks_first && !agenda.count)
 		return STATUS_DONE;
 
-	/* What was typed for the jail, or what it made the terminal answer, decides nothing here.
-	 */
+	/* What was typed for the jail, or what it made the terminal say, decides nothing. */
 	if (asks_first)
 		tcflush(STDIN_FILENO, TCIFLUSH);
 	if (agenda.count)

@@ -3,6 +3,5 @@
 
 #include "review/review.h"
 
-/* Takes the lock itself, and not while it waits for an answer. `asks_first`: at the end of a run.
- */
+/* Takes the lock itself, but not while it waits for an answer. `asks_first`: after a run. */
 int review_interactively(struct review *review, bool asks_first, struct error *err);

@@ -3,8 +3,7 @@
 
 #include "review/review.h"
 
-/* Why the item needs an approval of its own, or NULL. Call once it is known to be ignored or not.
- */
+/* Why the item needs an approval of its own, or NULL. Call once its `fold` is known. */
 const char *sensitive_reason(const struct review *review, const struct item *item);
 
 /* The same for a path in a commit or the index. `link_target` is NULL unless it is a link. */

@@ -28,6 +28,5 @@ int verdicts_carry_out(struct review *review, const struct decision *decision, s
 /* Runs an operation, with its progress on a terminal. */
 int review_run(struct review *review, struct operation *operation, struct error *err);
 
-/* Losing a race with the host or a jail is a refusal, and no error: this says so, and returns that.
- */
+/* Losing a race with the host or a jail is no error: this reports it, and returns a refusal. */
 int refusal_if_stale(int result, struct error *err);

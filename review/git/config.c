@@ -1,5 +1,4 @@
-/* .git/config, judged by key. Branch tracking is routine, and a routine warning gets waved through.
- */
+/* .git/config, judged by key, since a warning for each branch would get waved through. */
 #include "review/git/parts.h"
 
 #include <fcntl.h>

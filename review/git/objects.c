@@ -54,8 +54,7 @@ static int make_pack(const struct repository *repository, const struct strings *
 	return view_git(repository, &pack, NULL, err);
 }
 
-/* --strict also wants each object that the pack refers to, which a partial clone may lack by right.
- */
+/* --strict also wants each object that the pack refers to, which a partial clone may lack. */
 static int index_pack(const struct repository *repository, enum view view, struct error *err)
 {
 	struct git_call ask = { VIEW_REAL,

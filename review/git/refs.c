@@ -147,8 +147,7 @@ int refs_compare(struct repository *repository, struct error *err)
 		struct ref_move move = { *name, value_of(&old, *name), value_of(&new, *name),
 					 value_of(&host, *name) };
 
-		/* git passes over a ref that it cannot read, which must not count as its deletion.
-		 */
+		/* git passes over a ref that it cannot read, and that is no deletion. */
 		const struct change *file = change_to(repository, *name);
 
 		if (!move.new &&file && file->draft.kind != KIND_ABSENT &&

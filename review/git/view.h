@@ -6,8 +6,7 @@
 enum view {
 	VIEW_OLD,  /* as the jail found it */
 	VIEW_NEW,  /* as the jail left it; hostile, so git is confined there and in the old one */
-	VIEW_HOST, /* as the host has it now, with the host's configuration and the verified objects
-		    */
+	VIEW_HOST, /* as the host has it, with its configuration and the verified objects */
 	VIEW_COPY, /* the same, but never changed: what the host's files are compared with */
 	VIEW_REAL, /* no copy: the host's repository itself */
 };
