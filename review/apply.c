@@ -1,5 +1,7 @@
 #include "review/apply.h"
 
+#include <errno.h>
+
 #include "base/output.h"
 #include "base/status.h"
 #include "review/conflicts.h"
@@ -212,6 +214,10 @@ int review_apply(struct review *review, const struct scope *scope,
 		       "review it again");
 		return STATUS_REFUSED;
 	}
+
+	/* That is no fault of the draft's, and with room all of it can go as one. */
+	if (scope->is_whole && strstr(review->repository.fault ?: "", strerror(ENOSPC)))
+		return error_set(err, 0, "nothing was changed: %s", review->repository.fault);
 	choose_items(&applier);
 	if (review->items.count)
 		hold_back_blocked_folds(&applier);

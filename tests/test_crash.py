@@ -112,8 +112,12 @@ def test_the_next_command_finishes_or_rolls_back_and_says_which(world, script, b
             world.remand("undo")
             assert scene.state() == old, where
 
-    assert outcomes["old"] and outcomes["new"]
-    assert outcomes["told"] or fault == "error=ENOSPC"
+    assert outcomes["new"]
+    if fault == "signal=KILL":
+        assert outcomes["old"] and outcomes["told"]
+    else:
+        # A discard must get through, since it is how a full disk is emptied.
+        assert bool(outcomes["old"]) == (verb != "discard")
 
 
 def test_a_host_edit_after_a_kill_survives_the_rollback(world):

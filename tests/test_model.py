@@ -48,7 +48,7 @@ class Machine(RuleBasedStateMachine):
         self.shell = None
         self.host_edited = False
         # What the host wrote while the present jail ran, and what of that the jail then edited.
-        # No rule can know which version the jail had read, so those are conflicts by design.
+        # No rule can know which version the jail had read, so those are always conflicts.
         self.raced, self.ambiguous = set(), set()
         # While a folder's deletion is held, the jail sees nothing that the host puts there.
         self.removed_folders = set()

@@ -32,3 +32,23 @@ def test_changes_are_held_shown_and_applied(guest, root):
     in_project("remand apply")
     assert in_project("grep -r . -- * | sort") == "added:new\nedited:after\n"
     assert json.loads(in_project("remand status --json"))["changes"] == []
+
+
+def test_commits_are_merged_applied_and_undone(guest):
+    shown = guest.check("""
+        cd "$(mktemp -d -p .)"
+        git init --quiet
+        git config user.name Test
+        git config user.email test@example.org
+        seq 20 >file
+        git add file
+        git commit --quiet -m start
+        remand exec -q sh -ec 'sed -i 1d file; git commit --quiet -am jail'
+        echo host >>file
+        remand apply --merge >/dev/null
+        echo $(git log --format=%s) $(wc -l <file)
+        remand undo >/dev/null
+        echo $(git log --format=%s) $(wc -l <file)
+    """)
+
+    assert shown == "jail start 20\nstart 21\n"
