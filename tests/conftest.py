@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 
 import pytest
 
@@ -7,7 +8,20 @@ pytest.register_assert_rewrite("world")
 
 # What a machine may lack and still pass CI, as patterns for the reason of a skip.
 EXPECTED_SKIPS = [r"it takes Landlock ABI \d+"]
+LONGEST_TEST_SECONDS = 1200
 GUEST_FIXTURES = ["systemd_guest", "guest"]
+
+
+@pytest.fixture(autouse=True)
+def no_endless_wait():
+    """A test that hangs fails with its place, and does not hold up the rest."""
+    def fail(*_):
+        pytest.fail("the test hangs")
+
+    signal.signal(signal.SIGALRM, fail)
+    signal.alarm(LONGEST_TEST_SECONDS)
+    yield
+    signal.alarm(0)
 
 
 @pytest.fixture

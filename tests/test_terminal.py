@@ -237,7 +237,9 @@ def test_all_the_output_arrives_before_the_prompt(bash):
 
 def test_a_hang_up_reaches_the_jail_and_ends_it(world):
     os.mkfifo(world.outside / "fifo")
-    job(world, f"trap 'echo hup >&3; exit' HUP; exec 3>{world.outside}/fifo; {WAITER}; sleep 999")
+    # In the wait builtin, as a shell puts a trap off until a foreground command has ended.
+    job(world, f"trap 'echo hup >&3; exit' HUP; exec 3>{world.outside}/fifo\n"
+               "sleep 999 & echo waiting; wait")
     fifo = os.open(world.outside / "fifo", os.O_RDONLY | os.O_NONBLOCK)
     jail = Terminal(world, REMAND, "exec", "--write", str(world.outside), "./job")
     jail.expect_exact("waiting")
