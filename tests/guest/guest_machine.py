@@ -52,7 +52,8 @@ class Guest:
     def qemu_command(self, kernel, shares, channel_fd):
         command = [
             "setpriv", "--pdeathsig=KILL", program("qemu-system-x86_64"),
-            "-accel", "tcg", "-smp", "2", "-m", "1G", "-nic", "none", "-nodefaults",
+            # With two emulated CPUs, a guest can freeze when it first limits a cgroup's CPU time.
+            "-accel", "tcg", "-smp", "1", "-m", "1G", "-nic", "none", "-nodefaults",
             "-display", "none", "-serial", "stdio", "-no-reboot",
             "-kernel", kernel / "vmlinuz", "-initrd", self.folder / "initramfs",
             "-append", KERNEL_OPTIONS,
