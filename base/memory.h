@@ -40,6 +40,10 @@ struct strings {
 	size_t count;
 };
 
+/* A view of a repeated string field of a protobuf message as a list. */
+#define STRINGS_IN(message, field)                                                                 \
+	((struct strings){ (const char **)(message)->field, (message)->n_##field })
+
 /* A view of an array of strings as a list. */
 #define STRINGS_OF(array) ((struct strings){ (const char **)(array), ARRAY_LENGTH(array) })
 

@@ -30,7 +30,7 @@ void workspace_init(struct workspace *workspace, const char *draft_path, const c
 
 static struct strings hidden_by(const KeeperRequest *join)
 {
-	return (struct strings){ (const char **)join->hidden, join->n_hidden };
+	return STRINGS_IN(join, hidden);
 }
 
 const char *workspace_misfit(struct workspace *workspace, const KeeperRequest *join, bool is_idle)
@@ -231,10 +231,8 @@ int workspace_admit(struct workspace *workspace, const KeeperRequest *join, bool
 	int prepared = prepare(workspace, &hidden, is_first, reply, err);
 
 	if (prepared == 0)
-		prepared = draft_add_sensitive(
-			&workspace->draft,
-			&(struct strings){ (const char **)join->sensitive, join->n_sensitive },
-			err);
+		prepared =
+			draft_add_sensitive(&workspace->draft, &STRINGS_IN(join, sensitive), err);
 	draft_unlock(&workspace->draft);
 	if (prepared < 0)
 		return -1;

@@ -30,8 +30,7 @@ static int shelve(const struct layer *layer, const struct shelf *shelf, const ch
 
 static bool is_vacated(const Journal *journal, const char *path)
 {
-	return paths_hold(&(struct strings){ (const char **)journal->vacated, journal->n_vacated },
-			  path);
+	return paths_hold(&STRINGS_IN(journal, vacated), path);
 }
 
 static int keep_for_undo(const struct layer *layer, const Journal *journal, struct shelf *shelf,
@@ -87,7 +86,7 @@ int releases_let_go(struct layer *layer, const Journal *journal, int folder_fd, 
 {
 	AUTO(shelf_close) struct shelf shelf;
 	AUTO(survey_free) struct survey survey = { 0 };
-	struct strings discarded = { (const char **)journal->discarded, journal->n_discarded };
+	struct strings discarded = STRINGS_IN(journal, discarded);
 
 	if (shelf_open(&shelf, folder_fd, journal, why_not) < 0 ||
 	    (*can_undo && keep_for_undo(layer, journal, &shelf, why_not) < 0))

@@ -173,8 +173,7 @@ int undo_plan(const struct draft *draft, const struct survey *survey, const char
 	struct operation *operation = &undo->operation;
 
 	operation->purpose = JOURNAL__PURPOSE__UNDO;
-	operation->locks =
-		(struct strings){ (const char **)undo->last->locks, undo->last->n_locks };
+	operation->locks = STRINGS_IN(undo->last, locks);
 	for (size_t i = 0; i < undo->last->n_steps; i++)
 		if (reverse_step(&draft->tree, i, equivalent, undo, err) < 0)
 			return -1;

@@ -35,8 +35,7 @@ static bool recall(const struct cache *cache, struct strings *answer)
 	record_read(cache->folder, cache->name, &git_answer__descriptor, &record,
 		    &(struct error){ 0 });
 	if (!record || !streq(record->question, cache->question) ||
-	    !streq(record->fingerprint,
-		   fingerprint(&(struct strings){ (const char **)record->files, record->n_files })))
+	    !streq(record->fingerprint, fingerprint(&STRINGS_IN(record, files))))
 		return false;
 	for (size_t i = 0; i < record->n_answer; i++)
 		POOL_ADD(answer, pool_printf("%s", record->answer[i]));
