@@ -3,7 +3,7 @@
 
 #include <protobuf-c/protobuf-c.h>
 
-#define CHANNEL_MAX_FDS 64
+#define CHANNEL_MAX_FDS 65
 
 struct channel_fds {
 	int items[CHANNEL_MAX_FDS];

@@ -10,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
+#include "base/path.h"
 
 /* <sys/mount.h> has this, but cannot be included beside <linux/mount.h> everywhere. */
 #define UMOUNT_DETACH 2
@@ -75,6 +76,19 @@ uint64_t namespace_number(const char *path)
 	struct stat status;
 
 	return stat(path, &status) < 0 ? 0 : status.st_ino;
+}
+
+uint64_t mount_view_number(void)
+{
+	uint64_t namespace = namespace_number("/proc/self/ns/mnt");
+	struct statx root;
+
+	if (!namespace || statx(AT_FDCWD, "/", 0, STATX_INO | STATX_MNT_ID, &root) < 0)
+		return 0;
+
+	const uint64_t parts[] = { namespace, root.stx_mnt_id, root.stx_ino };
+
+	return stable_hash(parts, sizeof(parts));
 }
 
 int loopback_raise(struct error *err)

@@ -13,6 +13,8 @@ int namespaces_explain(struct error *err);
 
 /* What tells the namespace at `path` from any other that exists; or 0. */
 uint64_t namespace_number(const char *path);
+/* The same for the caller's mount namespace together with its root, which a chroot changes. */
+uint64_t mount_view_number(void);
 
 int loopback_raise(struct error *err);
 

@@ -22,7 +22,8 @@
 #endif
 
 #define CAPTURE_LIMIT (1 << 30)
-#define BORROWER_STACK_SIZE (8 << 20)
+#define ROOM_FOR_LENDER 4096
+#define DEEPEST_BORROWER (512 << 10)
 
 const char *helper_find(const char *name, struct error *err)
 {
@@ -101,22 +102,16 @@ pid_t process_spawn(const struct spawn *spawn, struct error *err)
 	return failure ? error_set(err, failure, "start %s", spawn->argv[0]) : pid;
 }
 
-pid_t process_borrow_memory(int (*job)(void *), void *argument, int clone_flags)
+/* Never inlined, so that its frame is small, and the last on the stack. */
+__attribute__((noinline)) pid_t process_borrow_memory(int (*job)(void *), void *argument,
+						      int clone_flags)
 {
-	/* Not a part of our own stack, which may be small. The lowest page is a guard. */
-	char *stack = mmap(NULL, BORROWER_STACK_SIZE, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-
-	if (stack == MAP_FAILED)
-		return -1;
-
-	pid_t pid = mprotect(stack, 1, PROT_NONE)
-			    ?: clone(job, stack + BORROWER_STACK_SIZE,
-				     clone_flags | CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
+	/* As with vfork, it goes on beneath us on our stack, whose pages are at hand. */
+	char *stack = (char *)__builtin_frame_address(0) - ROOM_FOR_LENDER;
+	pid_t pid = clone(job, stack, clone_flags | CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
 
 	/* An exec leaves its frames marked. */
-	ASAN_UNPOISON_MEMORY_REGION(stack, BORROWER_STACK_SIZE);
-	munmap(stack, BORROWER_STACK_SIZE);
+	ASAN_UNPOISON_MEMORY_REGION(stack - DEEPEST_BORROWER, DEEPEST_BORROWER);
 	return pid;
 }
 

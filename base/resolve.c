@@ -9,44 +9,47 @@
 /* The kernel's own bound. */
 #define LINK_LIMIT 40
 
-/* `*reached` is on the heap: in the pool, each step of a long path would stay. */
-static void follow(struct resolved *resolved, char **reached, const char *path)
+/* Notes the first link in `path`, and returns `path` with the target in its place; or NULL. */
+static const char *past_first_link(struct resolved *resolved, const char *path)
 {
-	struct strings names = strings_split(path, "/");
+	for (const char *end = path; *end;) {
+		end = strchrnul(end + 1, '/');
 
-	if (*path == '/')
-		stpcpy(*reached, "/");
-	LIST_FOR_EACH (name, &names) {
-		AUTO_FREE char *joined = path_join(*reached, *name);
-		char *next = path_normalize(joined);
-		char *target =
-			resolved->links.count < LINK_LIMIT ? read_link(AT_FDCWD, next) : NULL;
+		/* On the heap: in the pool, each step of a long path would stay. */
+		AUTO_FREE char *so_far = must_have(strndup(path, end - path));
+		char *place = path_normalize(so_far), *target = read_link(AT_FDCWD, place);
 
 		if (target) {
+			const char *from = *target == '/' ? "" : pool_keep(path_parent(place));
+
 			POOL_ADD(&resolved->links,
-				 (struct link){ pool_keep(next), pool_keep(target) });
-			follow(resolved, reached, target);
-		} else {
-			free(*reached);
-			*reached = next;
+				 (struct link){ pool_keep(place), pool_keep(target) });
+			return pool_printf("%s/%s%s", from, target, end);
 		}
+		free(place);
 	}
+	return NULL;
 }
 
 struct resolved path_resolve(const char *absolute_path)
 {
-	struct resolved resolved = { pool_keep(path_normalize(absolute_path)) };
-	AUTO_FD int fd = open_without_links(AT_FDCWD, absolute_path, O_PATH);
+	struct resolved resolved = { 0 };
+	const char *path = absolute_path;
+	AUTO_FD int fd = -1;
 	struct stat status;
 
 	/* Most paths hold no link, and cost this one call. */
-	if (fd < 0 && errno != ENOENT) {
-		char *reached = xstrdup(resolved.path);
+	while ((fd = open_without_links(AT_FDCWD, path, O_PATH)) < 0 && errno != ENOENT) {
+		const char *next =
+			resolved.links.count < LINK_LIMIT ? past_first_link(&resolved, path) : NULL;
 
-		follow(&resolved, &reached, absolute_path);
-		resolved.path = pool_keep(reached);
-		fd = open_without_links(AT_FDCWD, resolved.path, O_PATH);
+		if (!next) {
+			fd = open_without_links(AT_FDCWD, pool_keep(path_normalize(path)), O_PATH);
+			break;
+		}
+		path = next;
 	}
+	resolved.path = pool_keep(path_normalize(path));
 	if (fd >= 0 && fstat(fd, &status) == 0)
 		resolved.type = status.st_mode & S_IFMT;
 	return resolved;

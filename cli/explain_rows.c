@@ -217,6 +217,5 @@ void add_all_rows(const struct plan *plan, struct rows *rows)
 	add_landlock(rows);
 	add_leak_warning(plan, rows);
 	LIST_FOR_EACH (note, &plan->notes)
-		if (note->is_warning || !origin_is_stock(note->origin))
-			add_row(rows, "notes", "warning", note->text, NULL, note->origin);
+		add_row(rows, "notes", "warning", note->text, NULL, note->origin);
 }

@@ -12,6 +12,8 @@
 #include "jail/attach.h"
 #include "profiles/written.h"
 
+#define HEAP_OF_A_START (80 << 10)
+
 struct launch {
 	struct invocation *invocation;
 	struct plan plan;
@@ -74,7 +76,6 @@ static int run_jail(struct launch *launch, struct error *err)
 	jail->network.notices.is_quiet = launch->invocation->quiet;
 	if (network_prepare(&jail->network, &launch->plan, &workspace->shared, err) < 0)
 		return -1;
-	workspace_check_ground(workspace, &launch->plan);
 	if (jail_start(jail, &launch->plan, &workspace->shared, launch->cgroup, err) < 0 ||
 	    workspace_announce(workspace, &launch->plan, jail->init_fd, err) < 0)
 		return -1;
@@ -196,6 +197,7 @@ int launch(struct invocation *invocation, struct error *err)
 
 	if (invocation->verb->id == VERB_ATTACH)
 		return attach(invocation, err);
+	heap_warm(HEAP_OF_A_START);
 	launch.invocation = invocation;
 	if (choose_command(invocation, err) < 0 ||
 	    run_report_open(&launch.report, invocation->report, invocation->request.project, err) <

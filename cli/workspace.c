@@ -101,9 +101,9 @@ static int call_commons(struct workspace *workspace, const struct plan *plan, st
 	*call = call_new("remand-commons",
 			 commons_path(plan->project.state ?: plan->places.state.path, plan->draft),
 			 NULL);
-	call->request.has_user_namespace = call->request.has_mount_namespace = true;
+	call->request.has_user_namespace = call->request.has_mount_view = true;
 	call->request.user_namespace = namespace_number("/proc/self/ns/user");
-	call->request.mount_namespace = namespace_number("/proc/self/ns/mnt");
+	call->request.mount_view = mount_view_number();
 	call->request.loopback = (char *)name_of_loopback(plan);
 	call->request.caches = (char **)caches.items;
 	call->request.n_caches = caches.count;
@@ -121,6 +121,19 @@ static int do_without_cache(const struct plan *plan, struct mount *cache, const 
 	(void)error_at(err, cache->origin, "%s", failure);
 	explain_overlay_failure(plan, cache->path, err);
 	return -1;
+}
+
+/* A descriptor for which there was no room is missing from the end. */
+static void take_kept_mounts(struct workspace *workspace, size_t next_fd)
+{
+	const struct call *call = &workspace->commons;
+	const char *key = call->reply->ground_key;
+
+	if (key && next_fd < call->fds.count && streq(key, workspace->ground_key ?: ""))
+		workspace->shared.ground_fd = call->fds.items[next_fd];
+	next_fd += key != NULL;
+	if (call->reply->brings_host_copy && next_fd < call->fds.count)
+		workspace->shared.host_copy_fd = call->fds.items[next_fd];
 }
 
 static int take_commons(struct workspace *workspace, struct plan *plan, struct error *err)
@@ -141,14 +154,15 @@ static int take_commons(struct workspace *workspace, struct plan *plan, struct e
 
 		if (*failure && do_without_cache(plan, mount, failure, err) < 0)
 			return -1;
+		/* It may now be a part of the ground. */
+		if (*failure && workspace->ground_key)
+			workspace->ground_key = ground_key(plan);
 		if (!*failure && next_fd == call->fds.count)
 			return error_set(err, EMFILE, "receive the cache %s", mount->path);
 		if (!*failure)
 			mount->prepared_fd = fd_take(&call->fds.items[next_fd++]);
 	}
-	/* A descriptor for which there was no room is missing from the end. */
-	if (call->reply->ground_key && next_fd < call->fds.count)
-		workspace->shared.ground_fd = call->fds.items[next_fd];
+	take_kept_mounts(workspace, next_fd);
 	return 0;
 }
 
@@ -167,12 +181,16 @@ int workspace_join(struct workspace *workspace, struct plan *plan, struct error 
 	bool has_draft = plan->workspace != WORKSPACE__MODE__direct &&
 			 plan->workspace != WORKSPACE__MODE__none;
 
-	*workspace = (struct workspace){ .shared = { -1, -1, -1 }, .lifeline_fd = -1 };
+	*workspace = (struct workspace){ .shared = { -1, -1, -1, -1 }, .lifeline_fd = -1 };
 
 	/* Both are asked before either is waited for, so that they work at the same time. */
 	if ((has_draft && call_keeper(workspace, plan, err) < 0) ||
 	    call_commons(workspace, plan, err) < 0)
 		return -1;
+
+	/* One with a gateway has an address of its own in it, and would only evict a useful one. */
+	if (workspace->commons.program && !plan->network.has_gateway)
+		workspace->ground_key = ground_key(plan);
 	if (has_draft &&
 	    (take_draft(workspace, plan, err) < 0 || watch(workspace, &workspace->keeper, err) < 0))
 		return -1;
@@ -182,22 +200,10 @@ int workspace_join(struct workspace *workspace, struct plan *plan, struct error 
 	return 0;
 }
 
-void workspace_check_ground(struct workspace *workspace, const struct plan *plan)
-{
-	int *fd = &workspace->shared.ground_fd;
-
-	/* One with a gateway has an address of its own in it, and would only evict a useful one. */
-	if (workspace->commons.program && !plan->network.has_gateway)
-		workspace->ground_key = ground_key(plan);
-	if (*fd >= 0 && !streq(workspace->commons.reply->ground_key, workspace->ground_key ?: ""))
-		*fd = -1;
-}
-
 int workspace_announce(struct workspace *workspace, struct plan *plan, int init_pidfd,
 		       struct error *err)
 {
-	/* A source that was replaced while the ground was laid is not the one that the key names.
-	 */
+	/* A source that was replaced while the ground was laid is not the key's. */
 	if (workspace->shared.ground_fd < 0 && workspace->ground_key &&
 	    !streq(workspace->ground_key, ground_key(plan) ?: ""))
 		workspace->ground_key = NULL;

@@ -16,15 +16,11 @@ struct workspace {
 /* Fills in each `prepared_fd` that the plan lacks. */
 int workspace_join(struct workspace *workspace, struct plan *plan, struct error *err);
 
-/* Call when the plan's mounts are final. Lets go of a ground that does not fit them. */
-void workspace_check_ground(struct workspace *workspace, const struct plan *plan);
-
 /* From here on the jail counts as running until its init is gone, whatever befalls us. */
 int workspace_announce(struct workspace *workspace, struct plan *plan, int init_pidfd,
 		       struct error *err);
 
-/* Once the jail has ended: sets the keeper to work, and leaves a ground, unless -1, for the next.
- */
+/* After the jail: sets the keeper to work, and leaves a ground, unless -1, for the next. */
 void workspace_begin_leaving(const struct workspace *workspace, int new_ground_fd);
 /* Says what is held, offers the review or applies, as the workspace mode has it. */
 void workspace_leave(struct workspace *workspace, const struct invocation *invocation,

@@ -127,18 +127,19 @@ static int enter_shared_namespaces(const struct entry *entry, struct error *err)
 }
 
 /*
- * Only a process that has joined the user namespace can make the others in it. The copy of the
+ * Only a process that has joined the user namespace can make the others in it. A new copy of the
  * host's mounts is this one's too, so that init does not wait for it to be taken down.
  */
 static int give_birth(void *argument)
 {
 	const int flags = CLONE_PARENT | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
 	struct birth *birth = argument;
+	int host_copy_fd = birth->entry->shared.host_copy_fd;
 
 	if (enter_shared_namespaces(birth->entry, birth->err) < 0)
 		return 1;
-	birth->init =
-		unshare(CLONE_NEWNS) ?: process_borrow_memory(become_init, birth->entry, flags);
+	birth->init = (host_copy_fd < 0 ? unshare(CLONE_NEWNS) : setns(host_copy_fd, CLONE_NEWNS))
+			      ?: process_borrow_memory(become_init, birth->entry, flags);
 	if (birth->init < 0) {
 		error_fill(birth->err, errno, "make the jail's namespaces");
 		namespaces_explain(birth->err);

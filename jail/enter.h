@@ -8,7 +8,8 @@
 /* What the jails of one draft name have in common; -1 for one that a jail is to make itself. */
 struct shared_namespaces {
 	int user_fd, network_fd;
-	int ground_fd; /* see rootfs.h */
+	int ground_fd;    /* see rootfs.h */
+	int host_copy_fd; /* a mount namespace like the caller's, which is only ever read */
 };
 
 struct entry {

@@ -25,6 +25,7 @@
 
 /* Between SIGTERM and SIGKILL at the time limit. */
 #define GRACE_MS 1000
+#define HEAD_START_MS 1
 
 struct init {
 	int control_fd, signal_fd;
@@ -142,6 +143,10 @@ static _Noreturn void end_jail(const struct init *init, int status)
 	report.system_us = microseconds(usage.ru_stime);
 	report.peak_bytes = usage.ru_maxrss * 1024LL;
 	channel_send(init->control_fd, &report.base, NULL);
+
+	/* The exit takes a core from the launcher's last steps. A terminal ends only by it. */
+	if (init->terminal_fd < 0)
+		poll(&(struct pollfd){ init->control_fd, POLLRDHUP }, 1, HEAD_START_MS);
 	_exit(0);
 }
 

@@ -149,6 +149,20 @@ static int add_to_ground(const struct builder *builder, const struct mount *moun
 	return fd < 0 ? -1 : 0;
 }
 
+static int make_root(int fd, int namespace)
+{
+	struct stat wanted, found;
+
+	if (fchdir(fd) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 || mount_detach(".") < 0)
+		return -1;
+
+	/* Jails enter the namespace at its own root, which in a chroot is still the host's. */
+	if (setns(namespace, CLONE_NEWNS) < 0 || fstat(fd, &wanted) < 0 || stat("/", &found) < 0)
+		return -1;
+	errno = EINVAL;
+	return same_inode(&wanted, &found) ? 0 : -1;
+}
+
 /* Returns its namespace, which the caller is then in. */
 static int lay_ground(struct builder *builder, const struct mount *root)
 {
@@ -164,15 +178,15 @@ static int lay_ground(struct builder *builder, const struct mount *root)
 			return -1;
 	if (mount_seal(fd) < 0)
 		return fail(root, builder->err);
-	if (fchdir(fd) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 || mount_detach(".") < 0) {
-		error_fill(builder->err, errno, "leave the host's root");
-		return error_cure(builder->err,
-				  "remand cannot run in a chroot or from an initramfs");
-	}
 
-	int namespace = openat(builder->self_fd, "ns/mnt", O_RDONLY | O_CLOEXEC);
+	AUTO_FD int namespace = openat(builder->self_fd, "ns/mnt", O_RDONLY | O_CLOEXEC);
 
-	return namespace < 0 ? fail(root, builder->err) : namespace;
+	if (namespace < 0)
+		return fail(root, builder->err);
+	if (make_root(fd, namespace) == 0)
+		return fd_take(&namespace);
+	error_fill(builder->err, errno, "leave the host's root");
+	return error_cure(builder->err, "remand cannot run in a chroot or from an initramfs");
 }
 
 static int add_own(const struct builder *builder, const struct mount *root)

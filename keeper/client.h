@@ -33,8 +33,8 @@ enum {
 	COMMONS_FIRST_CACHE_FD,
 };
 
-/* One place is left for the ground. */
-#define MOST_CACHES (CHANNEL_MAX_FDS - COMMONS_FIRST_CACHE_FD - 1)
+/* Two places are left, for the ground and the copy of the host's mounts. */
+#define MOST_CACHES (CHANNEL_MAX_FDS - COMMONS_FIRST_CACHE_FD - 2)
 
 /* A jail's connection to one of the two. */
 struct call {

@@ -41,6 +41,10 @@ static int make_namespaces(struct commons *commons, struct error *err)
 {
 	if (namespaces_create(CLONE_NEWNS, err) < 0)
 		return -1;
+	if (ground_copy_host(&commons->ground) < 0) {
+		error_fill(err, errno, "make a mount namespace");
+		return namespaces_explain(err);
+	}
 	commons->user_fd = open("/proc/self/ns/user", O_RDONLY | O_CLOEXEC);
 	return commons->user_fd < 0 ? error_set(err, errno, "open the jails' user namespace") : 0;
 }
@@ -143,13 +147,17 @@ static void serve_join(struct commons *commons, struct member *member, const Kee
 	reply.cache_failures = (char **)failures.items;
 	reply.n_cache_failures = failures.count;
 	member->loopback = loopback->name;
-	member->era = ground_check(&commons->ground, join->mount_namespace);
+	member->era = ground_check(&commons->ground, join->mount_view);
 	reply.ground_key = member->era ? commons->ground.key : NULL;
+	reply.has_brings_host_copy = reply.brings_host_copy =
+		member->era && commons->ground.host_copy_fd >= 0;
 
 	size_t end_of_caches = fds.count;
 
 	if (reply.ground_key)
 		fds.items[fds.count++] = commons->ground.fd;
+	if (reply.brings_host_copy)
+		fds.items[fds.count++] = commons->ground.host_copy_fd;
 	channel_send(member->socket_fd, &reply.base, &fds);
 	for (size_t i = COMMONS_FIRST_CACHE_FD; i < end_of_caches; i++)
 		close(fds.items[i]);

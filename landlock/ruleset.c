@@ -83,17 +83,22 @@ void ruleset_close(struct ruleset *ruleset)
 	fd_close(&ruleset->fd);
 }
 
-int ruleset_allow(const struct ruleset *ruleset, int fd, uint64_t rights, struct error *err)
+static int add_rule(const struct ruleset *ruleset, int fd, uint64_t rights)
 {
 	struct landlock_path_beneath_attr rule = { rights & ruleset->handled, fd };
-	struct stat status;
 
-	if (fstat(fd, &status) == 0 && !S_ISDIR(status.st_mode))
-		rule.allowed_access &= RIGHTS_OF_FILES;
-	if (rule.allowed_access &&
-	    syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0)
-		return error_set(err, errno, "add a Landlock rule");
-	return 0;
+	if (!rule.allowed_access)
+		return 0;
+	return syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+int ruleset_allow(const struct ruleset *ruleset, int fd, uint64_t rights, struct error *err)
+{
+	/* The kernel refuses a folder's rights for a file, and to ask it first takes longer. */
+	if (add_rule(ruleset, fd, rights) == 0 ||
+	    (errno == EINVAL && add_rule(ruleset, fd, rights & RIGHTS_OF_FILES) == 0))
+		return 0;
+	return error_set(err, errno, "add a Landlock rule");
 }
 
 int ruleset_allow_path(const struct ruleset *ruleset, const char *path, uint64_t rights,

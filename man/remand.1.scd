@@ -228,9 +228,10 @@ draft. These verbs work while jails run, except *discard* and *undo*.
 	List the drafts of all projects, with their changes and size.
 
 *gc*
-	Remove the drafts that hold nothing; and after 14 days, what *undo* needs,
-	outputs that were set aside, and the writes to a cache that no jail has used
-	since. It never drops a held change. For this verb and *drafts*,
+	Remove what *undo* needs and outputs that were set aside, after 14 days; a
+	draft that holds no change and neither of those; and the writes to a cache,
+	once no jail of that draft name has run for 14 days or the project is gone.
+	It never drops a held change or a private home. For this verb and *drafts*,
 	*--project* and *--draft* narrow the choice.
 
 	*--undo*
@@ -241,7 +242,7 @@ draft. These verbs work while jails run, except *discard* and *undo*.
 	the path _OLD_, or with *--draft*, that draft alone. Use it after a move, or
 	in a new clone of a project that was deleted. Where a draft's name is in use
 	here, it gets a number. Trust and your settings for the project do not come
-	along.
+	along: run *trust* again.
 
 # KINDS OF CHANGE
 
@@ -450,9 +451,8 @@ process for pid 1 to reap.
 	*apply* changes nothing until there is room.
 
 *The project was moved or deleted*
-	Its drafts stay, and *drafts* lists them. Run *adopt* in the new place or in
-	a new clone. In an empty folder, *adopt* and *apply --overwrite* give you the
-	draft's files.
+	Its drafts stay, and *drafts* lists them; see *adopt*. In an empty folder,
+	*adopt* and *apply --overwrite* give you the draft's files.
 
 *A file of the state is damaged*
 	A cache is made again. Otherwise the message names the damage and what to do.

@@ -3,17 +3,30 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "base/path.h"
 #include "base/process.h"
 
+/* By bisection, since a pattern can add thousands. */
 const struct mount *plan_mount_at(const struct plan *plan, const char *path)
 {
-	const struct mount *deepest = plan->mounts.items;
+	const struct mount *mounts = plan->mounts.items;
+	size_t last = 0;
 
-	LIST_FOR_EACH (mount, &plan->mounts)
-		if (path_is_within(path, mount->path))
-			deepest = mount;
-	return deepest;
+	for (size_t end = plan->mounts.count; end - last > 1;) {
+		size_t middle = (last + end) / 2;
+
+		if (path_compare(mounts[middle].path, path) <= 0)
+			last = middle;
+		else
+			end = middle;
+	}
+	if (!last || path_is_within(path, mounts[last].path))
+		return &mounts[last];
+
+	AUTO_FREE char *parent = path_parent(path);
+
+	return plan_mount_at(plan, parent);
 }
 
 static int compare_with_hidden(const void *path, const void *item)

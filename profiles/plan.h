@@ -95,7 +95,7 @@ struct plan {
 
 int plan_make(const struct request *request, struct plan *plan, struct error *err);
 
-/* The mount that decides what the jail has at `path`. */
+/* The mount that decides what the jail has at `path`, of those that are settled. */
 const struct mount *plan_mount_at(const struct plan *plan, const char *path);
 /* The entry of `hidden` that holds `path`, or NULL. */
 const struct setting *plan_hidden_at(const struct plan *plan, const char *path);

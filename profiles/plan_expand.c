@@ -29,7 +29,7 @@ static int expand_variables(struct plan *plan, const char *text, const Origin *o
 		bool braced = dollar[1] == '{';
 		const char *start = dollar + 1 + braced;
 		size_t length = name_length(start);
-		const char *name = pool_printf("%.*s", (int)length, start);
+		const char *name = pool_keep(strndup(start, length));
 		const char *value = length ? places_variable(&plan->places, name) : "$";
 
 		if (braced && (!length || start[length] != '}'))
@@ -40,7 +40,8 @@ static int expand_variables(struct plan *plan, const char *text, const Origin *o
 			plan_note(plan, origin, "%s is skipped: %s is not set", text, name);
 			return 0;
 		}
-		POOL_ADD(&pieces, pool_printf("%.*s%s", (int)(dollar - rest), rest, value));
+		POOL_ADD(&pieces, pool_keep(strndup(rest, dollar - rest)));
+		POOL_ADD(&pieces, value);
 		rest = start + length + braced + (dollar[1] == '$');
 	}
 	POOL_ADD(&pieces, rest);
@@ -57,7 +58,7 @@ static int expand(struct plan *plan, const char *text, const Origin *origin, con
 	if (expand_variables(plan, text, origin, path, err) < 0)
 		return -1;
 	if (*path && *text == '~')
-		*path = pool_printf("%s%s", plan->places.home.path, *path + 1);
+		*path = strings_join(&WORDS(plan->places.home.path, *path + 1), "");
 	return 0;
 }
 

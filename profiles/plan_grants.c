@@ -60,7 +60,8 @@ static int add_listed(struct plan *plan, struct grants *grants, const Texts *lis
 
 		if (plan_expand(plan, (*item)->text, origin, relative_to, &path, err) < 0)
 			return -1;
-		if (!path)
+		/* Most of what a stock profile names is missing, which this tells soonest. */
+		if (!path || (origin_is_stock(origin) && faccessat(AT_FDCWD, path, F_OK, 0) < 0))
 			continue;
 		if (!streq(pool_keep(path_normalize(path)), "/"))
 			add_grant(grants, path, access, origin);
@@ -171,9 +172,12 @@ static void add_command_folder(struct plan *plan, struct grants *grants, const O
 
 	const char *folders[] = { pool_keep(path_parent(found)), installation_of(real) };
 
-	ARRAY_FOR_EACH (folder, folders)
-		if (!is_too_broad(plan, path_resolve(*folder).path))
-			add_grant(grants, *folder, ACCESS_READ, origin);
+	ARRAY_FOR_EACH (folder, folders) {
+		struct grant grant = { *folder, path_resolve(*folder), ACCESS_READ, origin };
+
+		if (!is_too_broad(plan, grant.resolved.path))
+			POOL_ADD(grants, grant);
+	}
 }
 
 static int add_git_identity(struct plan *plan, struct grants *grants, const Origin *origin,
@@ -218,12 +222,12 @@ static int admit(struct plan *plan, const struct grants *grants, const struct gr
 	bool was_meant = origin_is_flag(grant->origin) ||
 			 (grant->resolved.type && !origin_is_stock(grant->origin));
 
-	if (reason) {
-		POOL_ADD(&plan->notes,
-			 (struct note){ pool_printf("%s is skipped: %s", grant->text, reason),
-					grant->origin, was_meant });
+	if (reason && was_meant)
+		plan_warn(plan, grant->origin, "%s is skipped: %s", grant->text, reason);
+	else if (reason)
+		plan_note(plan, grant->origin, "%s is skipped: %s", grant->text, reason);
+	if (reason)
 		return 0;
-	}
 	if (check_kind(grant, err) < 0)
 		return -1;
 	if (grant->access == ACCESS_WRITE && S_ISREG(grant->resolved.type))

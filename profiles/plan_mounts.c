@@ -114,28 +114,6 @@ static void pin_folders_between(struct plan *plan, struct mount parent, const ch
 	}
 }
 
-/* plan_mount_at by bisection: the settled mounts are sorted, and a pattern can add thousands. */
-static const struct mount *settled_parent(const struct plan *plan, const char *path)
-{
-	const struct mount *mounts = plan->mounts.items;
-	size_t last = 0;
-
-	for (size_t end = plan->mounts.count; end - last > 1;) {
-		size_t middle = (last + end) / 2;
-
-		if (path_compare(mounts[middle].path, path) <= 0)
-			last = middle;
-		else
-			end = middle;
-	}
-	if (path_is_within(path, mounts[last].path))
-		return &mounts[last];
-
-	AUTO_FREE char *parent = path_parent(path);
-
-	return settled_parent(plan, parent);
-}
-
 static void settle_all(struct plan *plan)
 {
 	__typeof__(plan->mounts) candidates = plan->mounts;
@@ -144,7 +122,7 @@ static void settle_all(struct plan *plan)
 	plan->mounts.count = 0;
 	LIST_FOR_EACH (mount, &candidates) {
 		const struct mount *parent =
-			plan->mounts.count ? settled_parent(plan, mount->path) : NULL;
+			plan->mounts.count ? plan_mount_at(plan, mount->path) : NULL;
 
 		if (parent && !settle(plan, mount, parent))
 			continue;
@@ -220,7 +198,7 @@ static void drop_hidden_system_paths(struct plan *plan)
 static void warn_of_weak_covers(struct plan *plan)
 {
 	LIST_FOR_EACH (hidden, &plan->hidden) {
-		const struct mount *mount = settled_parent(plan, hidden->text);
+		const struct mount *mount = plan_mount_at(plan, hidden->text);
 		bool is_direct = plan->workspace == WORKSPACE__MODE__direct &&
 				 path_is_within(hidden->text, plan->project.path);
 

@@ -3,8 +3,13 @@
 
 #include "profiles/plan.h"
 
+/* A stock profile names much that is missing on any one machine, of which nobody is told. */
 #define plan_note(plan, origin, ...)                                                               \
-	POOL_ADD(&(plan)->notes, (struct note){ pool_printf(__VA_ARGS__), origin, false })
+	do {                                                                                       \
+		if (!origin_is_stock(origin))                                                      \
+			POOL_ADD(&(plan)->notes,                                                   \
+				 (struct note){ pool_printf(__VA_ARGS__), origin });               \
+	} while (0)
 #define plan_warn(plan, origin, ...)                                                               \
 	POOL_ADD(&(plan)->notes, (struct note){ pool_printf(__VA_ARGS__), origin, true })
 

@@ -112,6 +112,7 @@ static bool must_refuse(const struct applier *applier)
 	const struct repositories *git = &applier->review->git;
 	const struct apply_options *options = applier->options;
 	size_t conflicts = 0;
+	bool could_merge = false;
 
 	LIST_FOR_EACH (item, &applier->review->items) {
 		const char *conflict = unresolved_conflict(applier, item);
@@ -119,17 +120,19 @@ static bool must_refuse(const struct applier *applier)
 		if (conflict)
 			report("conflict: %s", conflict);
 		conflicts += conflict != NULL;
+		could_merge = could_merge || (conflict && !options->merge && !conflict_merge(item));
 	}
 	if (applier->decision.git == VERDICT_APPLY && !options->merge && !options->overwrite) {
 		repositories_report_conflicts(git);
 		conflicts += repositories_conflicts(git);
+		could_merge |= repositories_conflicts(git) > 0;
 	}
 	if (conflicts) {
 		report("nothing was applied; %ssee both sides with remand review, take the draft's "
 		       "with --overwrite, "
 		       "keep the host's with remand discard PATH (.git for all of git's), or name "
 		       "other paths",
-		       options->merge ? "" : "join the two with --merge, ");
+		       could_merge ? "join the two with --merge, " : "");
 		return true;
 	}
 

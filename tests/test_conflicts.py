@@ -237,3 +237,12 @@ def test_a_database_and_its_log_go_as_one(world):
 
     assert world.changes() == {}
     assert rows(world) == [1]
+
+
+@pytest.mark.parametrize("first_line, merges", [("line 0", True), ("jail", False)])
+def test_a_refusal_offers_a_merge_only_where_one_works(world, first_line, merges):
+    world.jail(f"sed -i '1c {first_line}' d/f; echo jail >>d/f")
+    world.write({"d/f": LINES.replace("line 0", "host")})
+
+    assert ("--merge" in world.remand("apply", status=1).stderr) == merges
+    world.remand("apply", "--merge", status=0 if merges else 1)

@@ -16,21 +16,19 @@ import internet
 import networked
 from examples import EXAMPLES, PAGES, example
 from networked import networked_world  # noqa: F401
-from probes import profile, program
+from probes import AS_ROOT, profile, program
 from recipes.page import RECIPES
 from test_recipes import serve_database
 from test_schema import is_valid
 from world import REMAND, TIMEOUT
 
-# By page and first words: the examples that no test here runs, and why.
-NOT_RUN_HERE = {
-    ("README.md", "./dev package"): "it takes root; package/ takes each step in a new system",
-    ("README.md", "meson setup"): "package/test_package.py runs it",
-    ("man/remand.1.scd", "sudo cp"): "it would change the kernel; package/ has the profile parsed",
-    ("man/remand.1.scd", "[Service]"): "it is a setting of systemd's",
-    ("docs/performance.md", "bwrap "): "it outlines what bench/ runs",
+# By page and first words: the examples that take a system of their own, and the test of each.
+RUN_ELSEWHERE = {
+    ("README.md", "./dev package"): "package/test_package.py",
+    ("README.md", "meson setup"): "package/test_package.py",
+    ("man/remand.1.scd", "[Service]"): "guest/test_guest_systemd.py",
 }
-# The same for those that a test does run, as `runs` fills it.
+# Those that a test here runs, as `runs` fills it.
 RUN = set()
 
 AGENT = """#!/bin/sh
@@ -120,8 +118,8 @@ def is_in_a_recipe(one):
     return any(one.text in (recipe.command, *recipe.files.values()) for recipe in RECIPES.values())
 
 
-def test_every_example_is_run_or_has_a_reason():
-    places = RUN | set(NOT_RUN_HERE)
+def test_every_example_is_run():
+    places = RUN | set(RUN_ELSEWHERE)
     others = [one for one in EXAMPLES
               if not (one.kind == "yaml" or is_a_drawing(one) or is_in_a_recipe(one))]
 
@@ -355,3 +353,17 @@ def test_the_manuals_profile_gives_a_command_its_own_limit(world):
     flags = profile(world, example("man/remand-profile.5.scd", "description:").text)
 
     assert re.search(r"time +5m", world.remand("explain", *flags, "go", "test").stdout)
+
+
+@runs("man/remand.1.scd", "sudo cp")
+def test_the_apparmor_profile_is_where_the_manual_fetches_it(world, text):
+    """The parser is a stand-in, as the real one would change the kernel. package/ has that."""
+    program(world.outside / "sudo", '#!/bin/sh\nexec "$@"')
+    program(world.outside / "apparmor_parser", '#!/bin/sh\ngrep userns, "$2"')
+    system = (f"mount --bind {Path(REMAND).parents[1]} /usr/local; "
+              "mount -t tmpfs -o mode=755 none /etc; mkdir /etc/apparmor.d\n")
+
+    done = world.host(*AS_ROOT, "sh", "-ec", system + text,
+                      env={"PATH": f"{world.outside}:{world.env['PATH']}"})
+
+    assert done.stdout.split()[0] == "userns,"

@@ -57,10 +57,11 @@ def test_doctor_names_the_cure(world, host):
     assert any(cure in check["detail"] for cure in cures), check
 
 
-@pytest.mark.parametrize(
-    "call",
-    ["landlock_add_rule", "landlock_restrict_self", "capset", "mount_setattr", "setns", "umount2"],
-)
+# With those that HOSTS takes away, these are all the calls that raise a wall.
+@pytest.mark.parametrize("call", """
+    setns setsid fsconfig fsmount open_tree mount_setattr move_mount umount2 close_range
+    landlock_add_rule landlock_restrict_self prctl capset chdir
+""".split())
 def test_no_step_of_a_wall_fails_unnoticed(world, call):
     def run(missing, draft, status):
         command = [REMAND, "exec", "--workspace", "direct", "-d", draft, "echo", "ran"]

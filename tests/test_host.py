@@ -108,6 +108,22 @@ def test_a_user_from_a_directory_service_has_a_name(world):
     assert (world.outside / "asked").read_text() == "passwd 61234\ngroup 61235\n"
 
 
+def test_a_late_start_leaves_the_copy_that_another_has_written(world):
+    """To replace it would take it from under the other's mount."""
+    slow = world.outside / "slow"
+    os.mkfifo(slow)
+    getent = f'#!/bin/sh\ntest "$1$LATE" != groupyes || cat {slow}; echo "ldap-$1:*:$2:"'
+    program(world.outside / "bin/getent", getent)
+    inode = f"stat -c %i {world.state}/system-files/group-*"
+    script = (f"LATE=yes remand exec true & exec 3>{slow}; remand exec true 3>&-; {inode}; "
+              f"exec 3>&-; wait $!; {inode}")
+
+    done = as_newcomer(world, f"mount --bind {world.outside}/bin /usr/local/sbin", script)
+
+    before, after = done.stdout.split()
+    assert before == after
+
+
 @pytest.mark.parametrize("user, name", [("ann", "ann"), ("a:b\nroot", "user61234")])
 def test_a_user_whom_nothing_knows_has_a_name_and_the_jails_home(world, user, name):
     done = as_newcomer(world, "", "remand exec getent passwd 61234", env={"USER": user})

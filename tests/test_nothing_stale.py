@@ -94,6 +94,32 @@ def test_what_the_host_mounts_in_a_grant_comes_and_goes(world):
     assert done.stdout.split() == ["mount", "file", "file", "unmount"]
 
 
+def test_a_mount_that_a_rename_brings_into_a_grant_is_there(world):
+    grant, box = world.outside / "grant", world.outside / "box"
+    grant.mkdir()
+    (box / "volume").mkdir(parents=True)
+    look = f"{REMAND} exec -d own --read {grant} find {grant} -name file -printf '%P '"
+    script = (f"mount -t tmpfs none {box}/volume; touch {box}/volume/file; {look}; {look}; "
+              f"mv {box} {grant}; echo moved; {look}")
+
+    done = world.host("unshare", "-cm", "--keep-caps", "sh", "-ec", script)
+
+    assert done.stdout.split() == ["moved", "box/volume/file"]
+
+
+def test_a_caller_in_a_chroot_is_refused_and_not_granted_the_files_outside(world):
+    world.write({"grant/file": "outer", "other/file": "inner"}, world.outside)
+    (root := world.outside / "root").mkdir()
+    grant = world.outside / "grant"
+    look = f"{REMAND} exec -d own --write {grant} cat {grant}/file"
+    script = (f"mount --rbind / {root}; mount --bind {world.outside}/other {root}{grant}; "
+              f"{look}; echo; /usr/sbin/chroot {root} env -C {world.project} {look}")
+
+    done = world.host("unshare", "-cm", "--keep-caps", "sh", "-ec", script, status=125)
+
+    assert done.stdout == "outer\n" and "cannot run in a chroot" in done.stderr
+
+
 def test_a_disk_that_the_host_unmounts_is_let_go(world):
     # inotify tells when a file system is gone from every namespace.
     unmount = ("import ctypes, os, sys; libc = ctypes.CDLL(None); fd = libc.inotify_init();"

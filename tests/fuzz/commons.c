@@ -12,7 +12,7 @@ FUZZ_TARGET(commons_request)
 				   .ground = ground_new(),
 				   .user_fd = -1 };
 
-	commons.ground.host_namespace = 1;
+	commons.ground.host_view = 1;
 	EXPECT(remove_tree(AT_FDCWD, "commons", ANY_ERROR) == 0);
 	put_text("cache/f", "");
 	LIST_ADD(&commons.members, (struct member){ fd_take(&sockets.theirs) });
@@ -29,6 +29,7 @@ FUZZ_TARGET(commons_request)
 	fd_close(&commons.members.items->socket_fd);
 	fd_close(&commons.user_fd);
 	fd_close(&commons.ground.fd);
+	fd_close(&commons.ground.host_copy_fd);
 	fd_close(&commons.ground.mounts_fd);
 	free(commons.ground.key);
 	free(commons.caches.mounted.items);

@@ -1,5 +1,7 @@
 """Where a jail's cgroup is made, and that it is gone afterwards."""
 
+import signal
+
 import pytest
 
 from guest_cgroups import (CGROUPS, EXEC, HOG, Caller, assert_out_of_memory, assert_refused,
@@ -134,9 +136,11 @@ def test_root_gets_limits_in_a_container_whose_cgroup_is_writable(guest, occupan
     assert remand_cgroups(guest) == []
 
 
-@pytest.mark.parametrize("rounds", [2, pytest.param(100, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("rounds", [2, pytest.param(3334, marks=pytest.mark.thorough)])
 def test_no_cgroup_is_left_after_many_jails(guest, user, subtree, rounds):
     limited = f"{EXEC} --memory 256M --pids 64"
+    # Each round of three has a time limit of its own.
+    signal.alarm(0)
     for _ in range(rounds):
         user.check(f"""
             {limited} true

@@ -1,9 +1,11 @@
 """Limits on a system where systemd manages the cgroups."""
 
 import json
+import shlex
 
 import pytest
 
+from examples import example
 from guest_cgroups import (CGROUPS, EXEC, HOG, Caller, assert_out_of_memory, assert_refused,
                            remand_cgroups, wait_for_cleanup)
 from guest_image import UID
@@ -32,16 +34,18 @@ def terminal(systemd_guest):
     wait_for_cleanup(systemd_guest)
 
 
+def restart_manager(guest, change):
+    guest.check(f"{change}; systemctl daemon-reload; systemctl restart user@{UID}", root=True)
+
+
 @pytest.fixture
 def cpu_undelegated(systemd_guest):
-    def restart_manager(change):
-        systemd_guest.check(f"{change}; systemctl daemon-reload; systemctl restart user@{UID}",
-                            root=True)
-
+    """Gives the drop-in file that sees to it."""
     override = "/etc/systemd/system/user@.service.d/without-cpu.conf"
-    restart_manager(f"printf '[Service]\\nDelegate=\\nDelegate=memory pids\\n' >{override}")
-    yield
-    restart_manager(f"rm {override}")
+    restart_manager(systemd_guest,
+                    f"printf '[Service]\\nDelegate=\\nDelegate=memory pids\\n' >{override}")
+    yield override
+    restart_manager(systemd_guest, f"rm {override}")
 
 
 def test_a_login_gets_its_limits_in_a_scope_from_the_manager(ssh):
@@ -97,9 +101,13 @@ def test_a_jail_stays_inside_a_unit_that_is_delegated(systemd_guest):
     wait_for_cleanup(systemd_guest)
 
 
-def test_an_undelegated_cpu_controller_is_refused_with_its_cure(ssh, cpu_undelegated):
+def test_an_undelegated_cpu_controller_is_refused_with_its_cure(systemd_guest, ssh, cpu_undelegated):
     assert_refused(ssh.run(f"{EXEC} --cpus 0.5 echo ran"), "Delegate=cpu memory pids")
     assert ssh.check(f"{EXEC} --memory 64M echo ran") == "ran\n"
 
     report = json.loads(ssh.run("remand doctor --json").stdout)
     assert [check["name"] for check in report["checks"] if not check["ok"]] == ["cgroup-cpus"]
+
+    cure = shlex.quote(example("man/remand.1.scd", "[Service]").text)
+    restart_manager(systemd_guest, f"printf %s {cure} >>{cpu_undelegated}")
+    assert ssh.check(f"{EXEC} --cpus 0.5 echo ran") == "ran\n"

@@ -80,6 +80,20 @@ def test_it_holds_all_its_parts_and_nothing_setuid(world, made, architecture):
     assert "libyaml (= " in world.host("dpkg-deb", "--field", deb, "Static-Built-Using").stdout
 
 
+def test_each_link_in_its_docs_leads_to_a_file(world, made):
+    pages = unpack(world, package(made)).glob("usr/share/doc/remand/**/*.md")
+    targets = [page.parent / link for page in pages
+               for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())]
+
+    assert len(targets) > 20 and [path for path in targets if not path.is_file()] == []
+
+
+def test_the_readmes_install_works_in_a_new_system(made):
+    log = (made / "newcomer.log").read_text()
+
+    assert "Setting up remand" in log and log.endswith("the README's steps passed\n"), log[-2000:]
+
+
 @each_architecture
 def test_lintian_has_nothing_to_say(made, architecture):
     log = (made / f"{architecture}.log").read_text()
