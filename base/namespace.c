@@ -41,7 +41,7 @@ int namespaces_explain(struct error *err)
 	if (err->code == ENOSPC)
 		return error_cure(err, "raise the user.max_*_namespaces settings with sysctl");
 	return error_cure(
-		err, "a container or jail around remand forbids this: run remand outside "
+		err, "a container, chroot or jail around remand forbids this: run remand outside "
 		     "it, or start Docker with --security-opt seccomp=unconfined "
 		     "--security-opt apparmor=unconfined --security-opt systempaths=unconfined");
 }

@@ -28,7 +28,8 @@ pid_t process_spawn(const struct spawn *spawn, struct error *err);
 
 /*
  * Runs `job` in a new process with more `clone_flags`, which copies no memory but works in the
- * caller's. Returns its pid once it has ended or called exec; or -1, with errno.
+ * caller's, and on its stack: the caller must have no signal handler. Returns its pid once it has
+ * ended or called exec; or -1, with errno.
  */
 pid_t process_borrow_memory(int (*job)(void *), void *argument, int clone_flags);
 

@@ -38,8 +38,9 @@ struct resolved path_resolve(const char *absolute_path)
 	AUTO_FD int fd = -1;
 	struct stat status;
 
-	/* Most paths hold no link, and cost this one call. */
-	while ((fd = open_without_links(AT_FDCWD, path, O_PATH)) < 0 && errno != ENOENT) {
+	/* Most paths hold no link, and cost this one call. A .. can lead out of what is missing. */
+	while ((fd = open_without_links(AT_FDCWD, path, O_PATH)) < 0 &&
+	       (errno != ENOENT || path_has_component(path, ".."))) {
 		const char *next =
 			resolved.links.count < LINK_LIMIT ? past_first_link(&resolved, path) : NULL;
 

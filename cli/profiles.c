@@ -1,4 +1,6 @@
 /* The verbs profiles and trust. */
+#include <iconv.h>
+
 #include "base/cleanup.h"
 #include "base/json.h"
 #include "base/output.h"
@@ -6,14 +8,48 @@
 #include "base/status.h"
 #include "cli/inspect.h"
 #include "profiles/catalog.h"
+#include "profiles/document.h"
 #include "profiles/trust.h"
 
+#define BYTE_ORDER_MARK "\ufeff"
+
 static const char *const shelf_names[] = { "user", "system", "stock" };
+
+/* The bytes themselves where they cannot be converted, so that nothing goes unshown. */
+static struct bytes as_utf8(struct bytes content)
+{
+	iconv_t converter = document_is_wide(&content) ? iconv_open("UTF-8", "UTF-16") : NULL;
+	struct bytes rest = content, room = { NULL, 2 * content.size };
+
+	if (!converter || (intptr_t)converter == -1)
+		return content;
+
+	char *start = room.data = pool_alloc(room.size + 1);
+
+	iconv(converter, &rest.data, &rest.size, &room.data, &room.size);
+	iconv_close(converter);
+	return rest.size ? content : (struct bytes){ start, room.data - start };
+}
+
+/* As an editor would show it, with no byte-order mark, and no CR at a line's end. */
+static void show_text(const struct profile_text *text)
+{
+	struct bytes rest = as_utf8(text->content);
+
+	if (starts_with(rest.data, BYTE_ORDER_MARK))
+		rest = (struct bytes){ rest.data + strlen(BYTE_ORDER_MARK),
+				       rest.size - strlen(BYTE_ORDER_MARK) };
+	for (char *end; (end = memmem(rest.data, rest.size, "\r\n", 2));) {
+		write_for_terminal(stdout, rest.data, end - rest.data, "\n\t");
+		rest = (struct bytes){ end + 1, rest.data + rest.size - (end + 1) };
+	}
+	write_for_terminal(stdout, rest.data, rest.size, "\n\t");
+}
 
 static void print_text(const struct profile_text *text)
 {
 	if (output_is_terminal())
-		write_for_terminal(stdout, text->content.data, text->content.size, "\n\t");
+		show_text(text);
 	else
 		fwrite(text->content.data, 1, text->content.size, stdout);
 }
@@ -33,7 +69,7 @@ static json_t *describe(const struct places *places, const char *name, bool with
 		shelf_names[shelf % SHELF_NONE], "file", json_text(text.file), "description",
 		json_text(loaded && profile->description ? profile->description->text : NULL),
 		"error", json_text(loaded ? NULL : err.text), "text",
-		with_text ? json_text(text.content.data) : NULL);
+		with_text ? json_text(text.file ? as_utf8(text.content).data : NULL) : NULL);
 }
 
 static const char *text_at(const json_t *object, const char *key)
@@ -101,6 +137,6 @@ int trust(const struct invocation *invocation, struct error *err)
 
 	/* The very bytes that were accepted, which may not be those that the user last read. */
 	say_line(BOLD, "Trusted %s/" PROJECT_FILE ", for as long as it reads:", project.path);
-	write_for_terminal(stdout, text.content.data, text.content.size, "\n\t");
+	show_text(&text);
 	return STATUS_DONE;
 }

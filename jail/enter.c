@@ -18,6 +18,7 @@ struct birth {
 	struct entry *entry;
 	pid_t init;
 	struct error *err;
+	bool is_over;
 };
 
 static int tie_to_launcher(struct error *err)
@@ -136,14 +137,13 @@ static int give_birth(void *argument)
 	struct birth *birth = argument;
 	int host_copy_fd = birth->entry->shared.host_copy_fd;
 
-	if (enter_shared_namespaces(birth->entry, birth->err) < 0)
-		return 1;
-	birth->init = (host_copy_fd < 0 ? unshare(CLONE_NEWNS) : setns(host_copy_fd, CLONE_NEWNS))
-			      ?: process_borrow_memory(become_init, birth->entry, flags);
-	if (birth->init < 0) {
+	if (enter_shared_namespaces(birth->entry, birth->err) == 0 &&
+	    ((host_copy_fd < 0 ? unshare(CLONE_NEWNS) : setns(host_copy_fd, CLONE_NEWNS)) < 0 ||
+	     (birth->init = process_borrow_memory(become_init, birth->entry, flags)) < 0)) {
 		error_fill(birth->err, errno, "make the jail's namespaces");
 		namespaces_explain(birth->err);
 	}
+	birth->is_over = true;
 	return 0;
 }
 
@@ -155,7 +155,13 @@ pid_t jail_enter(const struct entry *entry, pid_t *midwife, struct error *err)
 	struct birth birth = { &own, -1, err };
 
 	own.streams = &streams;
-	error_fill(err, 0, "the process that makes the jail was killed");
 	*midwife = process_borrow_memory(give_birth, &birth, 0);
-	return *midwife < 0 ? error_set(err, errno, "start a process") : birth.init;
+	if (*midwife < 0)
+		return error_set(err, errno, "start a process");
+	if (birth.is_over)
+		return birth.init;
+
+	/* Init may still be running on our stack. It ends with us, and starts nothing. */
+	report("the process that makes the jail was killed");
+	_exit(STATUS_REMAND_FAILED);
 }

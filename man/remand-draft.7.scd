@@ -17,13 +17,14 @@ at once. Where the project cannot be watched, as on NFS or with too few inotify
 watches, that still holds, and walks of a large tree are slower.
 
 - A path that the draft has changed keeps the draft's version; so does a file that
-  a jail keeps open. Apply or discard the one, and open the other anew.
+  a jail keeps open. Apply or discard that path; open that file again.
 - A save raises no inotify event in a jail, and may not move the mtime of its
   folder. Have a watcher poll the files.
 - If the host saves a file while a jail runs, and that jail then edits it, the
   change is a conflict, since the jail may have read the older one.
 - A path that is applied while jails run keeps the draft's version until the last
-  of them ends. A file that a jail has opened for writing keeps its mode as long.
+  of them ends. A file that a jail has opened for writing keeps its mode until
+  then too.
 - In a folder that a jail removed and made again, the host's new files are copied
   in. Those past 1,000 at a time, or of over 64 MiB, wait until the jails end.
 
@@ -34,8 +35,8 @@ takes the other's output for its own:
 
 - A source that is applied, brought back by *undo*, or shown again after a
   *discard* gets a new mtime on that side. An output keeps its own.
-- When an output is applied that may be of other sources than the host has, the
-  host's versions of those get a new mtime.
+- If an applied output may have been built from sources that differ from the
+  host's, the host's get a new mtime, so that it builds again.
 - When the host builds, the sources that the draft has changed get an mtime later
   than what it built.
 - When the host rewrites an output that the draft has too, the next jail to start
@@ -45,7 +46,7 @@ takes the other's output for its own:
   ignored files, such as data, notes and settings, stay in the draft.
 
 An *output* is a file that git does not track, and that git ignores, is compiled, or
-lies in a build folder of cargo, cmake, meson or npm. That is wrong for these:
+lies in a build folder of cargo, cmake, meson or npm. This rule misjudges:
 
 - Generated text that git does not ignore. Have it ignored. If it is to be tracked,
   make it anew after an apply.
@@ -78,7 +79,7 @@ makes its folders anew.
 # OWNERS AND GROUPS
 
 A jail knows only your user and your primary group. If the project's top folder has
-another group, remand keeps a copy of each file that has, so that a jail can change
+another group, remand keeps a copy of each file of that group, so that a jail can change
 it. There it has your group, and an apply keeps the host's. The copies take as much
 room as the files.
 

@@ -40,7 +40,7 @@ commands:
 
 A profile is a regular file of YAML, and so may be JSON. A
 single value stands for a list of one, and a key with no value is absent. Quote a
-value that starts with *\**, and a lone *~*. An unknown key or a bad value is an
+value that starts with *\**, *@*, *&* or *!*, and a lone *~*. An unknown key or a bad value is an
 error that gives its file, line and column, and the command does not run.
 
 _share/remand/profile.schema.json_, beneath the prefix, is a JSON Schema for an
@@ -49,7 +49,7 @@ editor that *!reset* is a tag.
 
 It is UTF-8, or UTF-16 with a byte-order mark, and its lines may end in CR LF.
 *allow --save* and *deny --save* edit UTF-8 alone. A key that comes twice, a tab
-that indents, a second document and *%TAG* are errors.
+that indents, a merge key (*<<*), a second document and *%TAG* are errors.
 
 Past one of these bounds the command does not run:
 
@@ -63,8 +63,8 @@ A value
 	A chain of 32.
 
 A jail's profiles together
-	20,000 keys and values, with the aliases written out. 4 MiB, both so and as
-	they are saved. *-p* and *extends* name a profile 256 times.
+	20,000 keys and values and 4 MiB of text, once aliases are expanded; 4 MiB of
+	files; and 256 references by *-p* and *extends*.
 
 # LOOK-UP
 
@@ -106,7 +106,7 @@ files:
 A project's _.remand.yaml_ may come from anyone. Until *remand trust* has
 accepted its exact bytes at that path, it gives only *files.hide*,
 *files.sensitive*, *network.deny* and limits that are no higher than those so
-far, and never *!reset*, a pattern with *!* or *limits.required*. A line on
+far, and never *!reset*, a *files.sensitive* pattern that starts with *!*, or *limits.required*. A line on
 stderr says what was left out. Trusted or not, it can extend a name but not a
 file.
 
@@ -157,9 +157,9 @@ file.
 
 In a path, *~* is your real home, *$NAME* and *${NAME}* expand, *$$* is a dollar
 sign, and a relative path starts at the project. A path that is missing, or has a
-variable that is unset, is skipped. So is a grant that leads through a link which
+variable that is unset, is skipped, and *remand explain* says so. So is a grant that leads through a link which
 a jail could have written. Only files and folders can be granted here, and nothing in
-_/proc_ or _/dev_ but for _/dev/shm_.
+_/proc_ or _/dev_ but for _/dev/shm_. Only *files.hide* expands patterns.
 
 *files.read*: _LIST_
 	Paths that the jail may read and execute. One inside the project, or inside
@@ -171,18 +171,19 @@ _/proc_ or _/dev_ but for _/dev/shm_.
 
 *files.cache*: _LIST_
 	Folders whose content the jail sees and may change. Its writes are kept for
-	each project and draft name, and never reach the host. A file in the top two
-	levels, such as an index, gives way to a later one of the host's once no jail has
-	run for some seconds; any other stays the jail's. Where no overlay can
-	be mounted, or you have replaced the folder and an earlier jail still runs,
-	that is an error, but a stock profile's cache is then only read.
+	each project and draft name, and never reach the host. If the host later rewrites a
+	file in the top two levels, such as an index, jails get the host's once none
+	has run for some seconds. A deeper file keeps the jail's version.
+
+	It is an error if no overlay can be mounted there, or if you have replaced the
+	folder while a jail runs. A stock profile's cache is then only read.
 
 *files.hide*: _LIST_
 	Paths or patterns that it cannot see, whatever grants them. A pattern has
 	*\**, *?*, *[...]* or *\*\**, is expanded when the jail starts, and with no
 	slash matches at any depth. Unlike in _.gitignore_, a plain name is one path,
 	so write _\*\*/.env_ for every _.env_; and a first slash is the machine's
-	root. *{a,b}* is refused. Of a link, the target is hidden too.
+	root. There is no *!*, and *{a,b}* is refused. Of a link, the target is hidden too.
 
 	In a project that has a draft, a hidden path is absent, and a plain path stays
 	hidden even if the host makes it later. Elsewhere it is covered by a blank
@@ -298,10 +299,12 @@ replaces an earlier one with the same *env*.
 	the jail's own mounts stand alone; a socket file in a granted folder then accepts
 	connections.
 
-	Such a jail could also move a mount point. So *nesting* is refused beside a hidden
-	path, a read-only one or a draft that lies in a folder which is written straight
-	through; a hidden path in a cache or an outside git folder; and a read-only part
-	of a project in workspace *auto*.
+	Such a jail could also move a mount point. So *nesting* is refused beside:
+
+	- a hidden path, a read-only one or a draft, in a folder that is written
+	  straight through;
+	- a hidden path in a cache, or in a git folder outside the project;
+	- a read-only part of a project in workspace *auto*.
 
 ## Grants that are worked out from the host
 
@@ -348,7 +351,7 @@ All but *limits.time* need a cgroup: see *CGROUPS* in *remand*(1).
 
 *limits.memory*: _SIZE_
 	From *1M*, as in *512M* or *1.5G*. The units *K*, *M*, *G* and *T* are powers
-	of 1024.
+	of 1024, in either case, and *512MB* and *512MiB* are the same.
 
 *limits.cpus*: _NUMBER_
 	CPU time, as that of so many CPUs, from *0.01*.
@@ -380,8 +383,8 @@ and jails that share a draft or a home can influence each other.
 
 # STOCK PROFILES
 
-*remand profiles* _NAME_ prints one. To change it, save a profile of that name which
-extends it.
+*remand profiles* _NAME_ prints one. To change it, save _NAME_.yaml with the line
+*extends:* _NAME_. Without that line, yours replaces it.
 
 *default*
 	It follows *CARGO_HOME*, *GOPATH*, *XDG_CACHE_HOME* and their like, and the

@@ -86,7 +86,8 @@ Options end at the first word of _CMD_. Most are the twin of a key in
 	Let the jail write _PATH_, straight through and with no review.
 
 *--hide* _PATH_
-	Hide a path, or what a pattern matches.
+	Hide a path, or what a pattern matches. A relative one is hidden both in the
+	current folder and at the project's top.
 
 *-e*, *--env* _NAME_[=_VALUE_]
 	Pass a variable in, or set it.
@@ -128,9 +129,10 @@ paths may lead through a link that a jail could have written: one in the project
 a project that a draft was applied to, in a folder that a jail was let write, or in a
 jail's home.
 
-*--put* _FILE_:_DEST_
+*--put* _FILE_[:_DEST_]
 	Copy a file or a folder into the jail's home before the start. _DEST_ is
-	relative to the home, and follows the last colon. It may be repeated. What the
+	relative to the home, and follows the last colon. With none, or one that ends
+	in a slash, the file keeps its name. It may be repeated. What the
 	profile hides is left out of a folder, and is refused by name.
 
 *--keep-home* _DIR_
@@ -161,8 +163,8 @@ An _ID_ may be shortened while it stays the only one that starts so.
 	and 137 if the jail ends first.
 
 *stop* _ID_
-	End a jail, and wait until it is gone: each process gets SIGTERM, and SIGKILL a
-	second later. What it wrote is held, or applied, as at any other end.
+	End a jail as *--time* does, and wait until it is gone. What it wrote is
+	held, or applied, as at any other end.
 
 # VERBS THAT REVIEW
 
@@ -172,7 +174,8 @@ draft. These verbs work while jails run, except *discard* and *undo*.
 *status* [*--json*]
 	List the changes as *added*, *modified* or *deleted*. Sensitive ones come
 	first, an ignored folder takes one line, and git's data is shown as commits
-	and refs.
+	and refs. The JSON has *project*, *draft*, *changes*, *refs*, and the *digest*
+	that *apply --expect* takes; _docs/review.md_ shows it.
 
 *diff* [_PATH_...]
 	Show the changes as a patch for *git apply*. Ignored changes are left out
@@ -206,7 +209,8 @@ draft. These verbs work while jails run, except *discard* and *undo*.
 		A branch that both moved is saved as *remand/*_NAME_-_ID_.
 
 	*--overwrite*
-		In a conflict, replace the host's version.
+		In a conflict, replace the host's version; with *--merge*, only where a
+		merge fails.
 
 	*--expect* _DIGEST_
 		Refuse unless *status --json* would still give this digest.
@@ -228,9 +232,13 @@ draft. These verbs work while jails run, except *discard* and *undo*.
 	List the drafts of all projects, with their changes and size.
 
 *gc*
-	Remove what *undo* needs and outputs that were set aside, after 14 days; a
-	draft that holds no change and neither of those; and the writes to a cache,
-	once no jail of that draft name has run for 14 days or the project is gone.
+	Remove:
+
+	- what *undo* needs, and outputs that were set aside, after 14 days;
+	- a draft that holds no change, and neither of those;
+	- the writes to a cache, once no jail of that draft name has run for 14 days,
+	  or the project is gone.
+
 	It never drops a held change or a private home. For this verb and *drafts*,
 	*--project* and *--draft* narrow the choice.
 
@@ -238,7 +246,7 @@ draft. These verbs work while jails run, except *discard* and *undo*.
 		Remove what *undo* needs however recent it is.
 
 *adopt* _OLD_
-	Make this project's the drafts and the private homes of the one that was at
+	Give this project the drafts and the private homes of the one that was at
 	the path _OLD_, or with *--draft*, that draft alone. Use it after a move, or
 	in a new clone of a project that was deleted. Where a draft's name is in use
 	here, it gets a number. Trust and your settings for the project do not come
@@ -345,11 +353,12 @@ Outside any project, they act on the jails that have none.
 
 *-d*, *--draft* _NAME_
 	Use this draft instead of *default*; a project can have many. A name has up
-	to 64 letters, digits, dots, dashes and underscores. Not for those
-	three, nor for *ps*, *init*, *trust* and *doctor*.
+	to 64 letters, digits, dots, dashes and underscores, and starts with a letter
+	or a digit. Not for *profiles*, *attach*, *stop*, *ps*, *init*, *trust* and
+	*doctor*.
 
 *--json*
-	Print JSON.
+	Print JSON, for the verbs that show this option above.
 
 *-h*, *--help*
 	List the verbs, or after a verb, its options.
@@ -389,8 +398,8 @@ if a full-screen program has the terminal. If the gateway dies, the jail has no
 network.
 
 Jails of one project and draft name that start with the same network grants share
-their loopback, so one command can test another's server. In workspace *none* a
-jail shares it with none.
+their loopback, so one command can test another's server. In workspace *none*,
+each jail has its own.
 
 # CGROUPS
 
@@ -542,6 +551,7 @@ remand discard --draft trial
 
 - It needs Linux 5.13 or later with Landlock, seccomp, overlayfs and user
   namespaces. The kernel is shared, so a kernel bug can break every wall.
+- It does not start in a chroot or from an initramfs.
 - An allowed host can receive all that the jail can read. A secret's host can hand
   the secret back in another form, or issue a new one, and a login that is made
   inside a jail is readable there.

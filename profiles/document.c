@@ -180,3 +180,12 @@ int document_parse(const char *file, const struct bytes *content, yaml_document_
 	yaml_document_delete(document);
 	return fail(file, content, &parser, err);
 }
+
+bool document_is_wide(const struct bytes *content)
+{
+	AUTO(yaml_parser_delete) yaml_parser_t parser;
+	AUTO(yaml_token_delete) yaml_token_t start = { 0 };
+
+	parser_start(&parser, content);
+	return yaml_parser_scan(&parser, &start) && parser.encoding != YAML_UTF8_ENCODING;
+}

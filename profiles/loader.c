@@ -221,11 +221,17 @@ int profile_load(const struct profile_text *text, Profile **profile, struct erro
 
 int profile_check_absent(const char *file, struct error *err)
 {
-	const char *misnamed = pool_printf("%.*sml", (int)(strlen(file) - strlen("aml")), file);
+	static const char *const endings[] = { "yml", "json" };
 
-	if (access(misnamed, F_OK) < 0)
-		return 0;
-	return error_set(err, 0, "%s is not read; rename it to %s", misnamed, path_name(file));
+	ARRAY_FOR_EACH (ending, endings) {
+		const char *misnamed =
+			pool_printf("%.*s%s", (int)(strlen(file) - strlen("yaml")), file, *ending);
+
+		if (access(misnamed, F_OK) == 0)
+			return error_set(err, 0, "%s is not read; rename it to %s", misnamed,
+					 path_name(file));
+	}
+	return 0;
 }
 
 int profile_text_read(int fd, const char *file, struct profile_text *text, struct error *err)

@@ -26,5 +26,5 @@ int profile_load(const struct profile_text *text, Profile **profile, struct erro
 /* The same for one of several, which the limits count together. */
 int profile_load_with(struct profile_tally *tally, const struct profile_text *text,
 		      Profile **profile, struct error *err);
-/* For a missing NAME.yaml: passing over a NAME.yml would give a jail that was not meant. */
+/* For a missing NAME.yaml: passing over NAME.yml or NAME.json would give an unmeant jail. */
 int profile_check_absent(const char *file, struct error *err);

@@ -105,13 +105,9 @@ int plan_add_devices(struct plan *plan, struct error *err)
 
 		if (is_there < 0)
 			return -1;
-		if (!is_there)
-			POOL_ADD(&plan->notes,
-				 (struct note){
-					 pool_printf(
-						 "the device %s is skipped: this machine has none",
-						 (*device)->text),
-					 origin, !origin_is_stock(origin) });
+		if (!is_there && !origin_is_stock(origin))
+			plan_warn(plan, origin, "the device %s is skipped: this machine has none",
+				  (*device)->text);
 	}
 	return 0;
 }

@@ -59,15 +59,15 @@ static bool has_alternatives(const char *text)
 static void warn_of_slips(struct plan *plan, const Text *item, const char *path)
 {
 	const char *text = item->text, *project = plan->project.path;
-	bool has_comma = strchr(text, ',');
+	const char *gap = strpbrk(text, ", ");
 
-	if ((!has_comma && *text != '/') || (path && access(path, F_OK) == 0))
+	if ((!gap && *text != '/') || (path && access(path, F_OK) == 0))
 		return;
-	if (has_comma)
-		plan_warn(plan, item->origin,
-			  "\"%s\" is hidden as one name; list each path apart, or write ? for the "
-			  "comma",
-			  text);
+	if (gap)
+		plan_warn(
+			plan, item->origin,
+			"\"%s\" is hidden as one name; list each path apart, or write ? for the %s",
+			text, *gap == ',' ? "comma" : "space");
 	else if (project && access(pool_printf("%s%s", project, text), F_OK) == 0)
 		plan_warn(plan, item->origin,
 			  "%s does not exist; to hide the project's, write it without the first /",
@@ -96,6 +96,9 @@ static int hide_item(struct plan *plan, const Text *item, const char *relative_t
 	}
 	if (plan_expand(plan, text, item->origin, relative_to, &path, err) < 0)
 		return -1;
+	/* To skip a grant is safe, and only explain tells of it. To skip this is not. */
+	if (!path && relative_to && !origin_is_stock(item->origin))
+		plan->notes.items[plan->notes.count - 1].is_warning = true;
 	if (path)
 		warn_of_slips(plan, item, pattern ? NULL : path);
 	if (path && !pattern)

@@ -202,8 +202,9 @@ static void warn_of_weak_covers(struct plan *plan)
 		bool is_direct = plan->workspace == WORKSPACE__MODE__direct &&
 				 path_is_within(hidden->text, plan->project.path);
 
-		if (hidden->origin && (mount->kind == MOUNT_HOST || mount->kind == MOUNT_CACHE ||
-				       (mount->kind == MOUNT_COVER && !mount->is_folder)))
+		if (!origin_is_stock(hidden->origin) &&
+		    (mount->kind == MOUNT_HOST || mount->kind == MOUNT_CACHE ||
+		     (mount->kind == MOUNT_COVER && !mount->is_folder)))
 			POOL_ADD(&plan->notes,
 				 (struct note){ pool_printf("%s is hidden only until the host "
 							    "makes or replaces "

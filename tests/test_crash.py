@@ -55,7 +55,7 @@ class Scene:
         for line in self.log.read_text().splitlines():
             name = re.match(r"\w*", line)[0]
             counts[name] += 1
-            if name and not re.search(r"/scratch|memfd:|</proc/|= -1 ENOENT", line):
+            if name and not re.search(r"default/scratch|memfd:|</proc/|= -1 ENOENT", line):
                 yield name, counts[name]
 
     def state(self):

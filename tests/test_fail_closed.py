@@ -26,6 +26,11 @@ HOSTS = {
         ("sysctl user.max_user_namespaces",),
     ),
     "namespaces are filtered": (without("unshare", EPERM), "namespaces", FORBIDDEN),
+    "pid namespaces are off": (
+        prepared("echo 0 >/proc/sys/user/max_pid_namespaces"),
+        "namespaces",
+        ("user.max_*_namespaces",),
+    ),
     "the first mount is refused": (without("fsopen", EPERM), "namespaces", FORBIDDEN),
     "the root cannot be left": (without("pivot_root", EINVAL), "namespaces", ("chroot",)),
     "proc is masked": (
@@ -59,7 +64,7 @@ def test_doctor_names_the_cure(world, host):
 
 # With those that HOSTS takes away, these are all the calls that raise a wall.
 @pytest.mark.parametrize("call", """
-    setns setsid fsconfig fsmount open_tree mount_setattr move_mount umount2 close_range
+    setns setsid fsconfig fsmount open_tree mount_setattr move_mount fchdir umount2 close_range
     landlock_add_rule landlock_restrict_self prctl capset chdir
 """.split())
 def test_no_step_of_a_wall_fails_unnoticed(world, call):
@@ -70,7 +75,15 @@ def test_no_step_of_a_wall_fails_unnoticed(world, call):
     assert run("acct", "used", 0) == "ran\n"
     assert run(call, "new", 125) == ""
     # A second jail starts from the ground of the first, which has left the host's root.
-    assert call == "umount2" or run(call, "used", 125) == ""
+    assert call in ("fchdir", "umount2") or run(call, "used", 125) == ""
+
+
+def test_a_jail_whose_maker_is_killed_runs_nothing(world):
+    # With no keeper, the process that makes the jail is the first to call unshare.
+    strace = ["strace", "-fo", "/dev/null", "-e", "inject=unshare:signal=KILL:when=1"]
+    command = [REMAND, "exec", "--workspace", "none", "echo", "ran"]
+    done = world.host(*strace, *command, status=125, env=world.traceable_env())
+    assert done.stdout == "" and "makes the jail was killed" in done.stderr
 
 
 def test_a_jail_that_cannot_report_its_walls_ends_and_says_so(world):

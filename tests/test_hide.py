@@ -98,3 +98,14 @@ def test_a_system_path_can_be_hidden(world):
 @pytest.mark.parametrize("path, cause", [(".", "starts in"), ("/proc/self", "has its own")])
 def test_what_cannot_be_hidden_is_refused(world, path, cause):
     assert cause in refusal(world, "--hide", path)
+
+
+@pytest.mark.parametrize("way", ["link/missing/../inner", "real/missing/../inner"])
+def test_a_link_is_followed_also_past_a_missing_folder(world, way):
+    world.write({"real/file": "", "data/key": "secret"}, world.outside)
+    (world.outside / "link").symlink_to("real")
+    (world.outside / "real/inner").symlink_to("../data")
+    read = f"cat {world.outside}/data/key", "--read", world.outside
+
+    assert world.jail(*read).stdout == "secret"
+    world.jail(*read, "--hide", f"{world.outside}/{way}", status=1)

@@ -8,6 +8,12 @@ from world import REMAND
 
 ROOT_AND_MOUNTS = "stat -c %d /; wc -l </proc/self/mountinfo"
 
+# In a script that has mounts of its own, this keeps the keepers of the draft "own".
+HOLD = f"""
+    mkfifo ~/in ~/out; {REMAND} exec -d own cat <~/in >~/out & exec 3>~/in 4<~/out
+    echo >&3; read line <&4
+"""
+
 
 @pytest.fixture(autouse=True)
 def keepers_stay(world):
@@ -22,6 +28,15 @@ def test_a_second_jail_shares_a_sealed_root_and_nothing_that_it_can_write(world)
     second = world.jail(f"{ROOT_AND_MOUNTS}; {check}", status=1)
 
     assert second.stdout == first and "Read-only file system" in second.stderr
+
+
+def test_a_second_jail_copies_the_ground_and_not_the_hosts_mounts(world):
+    world.jail("true")
+    strace = ["strace", "-fo", world.outside / "log", "-e", "trace=unshare"]
+
+    world.host(*strace, REMAND, "exec", "sh", "-c", "true", env=world.traceable_env())
+
+    assert (world.outside / "log").read_text().count("CLONE_NEWNS") == 1
 
 
 def test_a_grant_that_leaves_the_profile_is_gone(world):
@@ -86,8 +101,8 @@ def test_what_the_host_mounts_in_a_grant_comes_and_goes(world):
     look = f"{REMAND} exec -d own --read {world.outside} ls {volume}"
     # The program umount would ask /etc/fstab whether a user may.
     unmount = f"""python3 -ISc 'import ctypes; assert not ctypes.CDLL(None).umount(b"{volume}")'"""
-    script = (f"{look}; {look}; echo mount; mount -t tmpfs none {volume}; touch {volume}/file; "
-              f"{look}; {look}; echo unmount; {unmount}; {look}")
+    script = (f"{HOLD} {look}; {look}; echo mount; mount -t tmpfs none {volume}; "
+              f"touch {volume}/file; {look}; {look}; echo unmount; {unmount}; {look}")
 
     done = world.host("unshare", "-cm", "--keep-caps", "sh", "-ec", script)
 
@@ -99,8 +114,8 @@ def test_a_mount_that_a_rename_brings_into_a_grant_is_there(world):
     grant.mkdir()
     (box / "volume").mkdir(parents=True)
     look = f"{REMAND} exec -d own --read {grant} find {grant} -name file -printf '%P '"
-    script = (f"mount -t tmpfs none {box}/volume; touch {box}/volume/file; {look}; {look}; "
-              f"mv {box} {grant}; echo moved; {look}")
+    script = (f"mount -t tmpfs none {box}/volume; touch {box}/volume/file; {HOLD} {look}; "
+              f"{look}; mv {box} {grant}; echo moved; {look}")
 
     done = world.host("unshare", "-cm", "--keep-caps", "sh", "-ec", script)
 
@@ -113,7 +128,7 @@ def test_a_caller_in_a_chroot_is_refused_and_not_granted_the_files_outside(world
     grant = world.outside / "grant"
     look = f"{REMAND} exec -d own --write {grant} cat {grant}/file"
     script = (f"mount --rbind / {root}; mount --bind {world.outside}/other {root}{grant}; "
-              f"{look}; echo; /usr/sbin/chroot {root} env -C {world.project} {look}")
+              f"{HOLD} {look}; echo; /usr/sbin/chroot {root} env -C {world.project} {look}")
 
     done = world.host("unshare", "-cm", "--keep-caps", "sh", "-ec", script, status=125)
 
@@ -126,8 +141,7 @@ def test_a_disk_that_the_host_unmounts_is_let_go(world):
                "libc.inotify_add_watch(fd, sys.argv[1].encode(), 0x2000);"
                "libc.umount(sys.argv[1].encode()); os.read(fd, 99); print('free')")
     script = f"""
-        mkfifo ~/in ~/out; remand exec -d own cat <~/in >~/out & exec 3>~/in 4<~/out
-        echo >&3; read line <&4
+        {HOLD}
         mount -t tmpfs none {world.outside}; remand exec -d own --read {world.outside} true
         python3 -c "$0" {world.outside}
     """

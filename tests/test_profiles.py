@@ -163,8 +163,10 @@ def test_what_is_ambiguous_names_the_file_the_line_and_the_cause(world, save):
                             refusal(world, *save(world, saved)))
 
 
-def test_a_file_that_ends_in_yml_is_not_passed_over(world):
-    for path in world.project / ".remand.yml", world.config / f"projects{world.project}.yml":
+@pytest.mark.parametrize("ending", ["yml", "json"])
+def test_a_file_with_another_ending_is_not_passed_over(world, ending):
+    for path in (world.project / f".remand.{ending}", world.config / f"profiles/default.{ending}",
+                 world.config / f"projects{world.project}.{ending}"):
         world.write({path.name: "files: {hide: .env}"}, path.parent)
         assert f"{path} is not read; rename it to {path.stem}.yaml" in refusal(world)
         path.rename(path.with_suffix(".yaml"))
@@ -173,10 +175,11 @@ def test_a_file_that_ends_in_yml_is_not_passed_over(world):
 
 @pytest.mark.parametrize("hidden, warning", [
     (".env,keys", "as one name"), ("*.pem,*.key", "as one name"), ("/.env", "without the first /"),
-    (".env", ""), ("a,b", ""), ("/missing", ""),
+    (".env keys", "as one name"), (".env ", "as one name"), ("$UNSET/key", "UNSET is not set"),
+    (".env", ""), ("a,b", ""), ("a b", ""), ("/missing", ""),
 ])
 def test_hiding_what_was_hardly_meant_gets_a_warning(world, hidden, warning):
-    world.write({".env": "", "a,b": ""})
+    world.write({".env": "", "a,b": "", "a b": ""})
     said = world.remand("exec", "--hide", hidden, "true").stderr
     assert warning in said and bool(said) == bool(warning)
 
@@ -238,11 +241,6 @@ def test_numbers_take_fractions_and_units(world, limit):
 
 def test_a_message_sends_no_escape_to_the_terminal(world):
     assert "\\x1b[2J" in refusal(world, *profile(world, '"\\e[2J": 1'))
-
-
-def test_a_yml_file_is_not_passed_over(world):
-    world.write({"profiles/default.yml": ""}, world.config)
-    assert "rename it to default.yaml" in refusal(world)
 
 
 def test_profiles_lists_each_with_its_source_or_fault(world):

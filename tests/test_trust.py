@@ -78,3 +78,13 @@ def test_a_missing_or_faulty_file_cannot_be_trusted(world):
     assert "no .remand.yaml" in world.remand("trust", status=2).stderr
     world.write({".remand.yaml": "flies:"})
     assert ".remand.yaml:1:1" in world.remand("trust", status=2).stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_what_was_accepted_is_shown_as_an_editor_has_it(world, encoding):
+    text = "files:\n  read: ~/café # a\r# b\n"
+    (world.project / ".remand.yaml").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+
+    shown = world.remand("trust").stdout
+
+    assert shown.endswith("reads:\n" + text.replace("\r", "\\x0d"))

@@ -4,9 +4,11 @@
  */
 #include <fcntl.h>
 
+#include "base/git_folder.h"
 #include "base/path.h"
 #include "review/git/parts.h"
 #include "review/git/roles.h"
+#include "review/obeyed.h"
 #include "review/sensitive.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -135,4 +137,31 @@ FUZZ_TARGET(sensitive_path)
 	       (!path_has_component(path, ".git") && !path_has_component(path, ".envrc")));
 	EXPECT(reason || !target || !path_is_within(target, "/home") ||
 	       path_has_component(target, "..") || strstr(target, "/bin/"));
+}
+
+/* What a project's .git file and the folder that it names say of each other. */
+FUZZ_TARGET(git_folder)
+{
+	const char *project = pool_printf("%s/project", scratch), *folder;
+	struct places places;
+
+	put_file("project/.git", next_field(input));
+	put_file("main/.git/worktrees/project/gitdir", next_field(input));
+	put_file("main/.git/config", next_field(input));
+	put_text("main/.git/HEAD", "");
+	EXPECT(places_find(&places, ANY_ERROR) == 0);
+	if (git_folder_find(&places, project, &folder, ANY_ERROR) == 0 && folder)
+		EXPECT(streq(folder, pool_printf("%s/main/.git", scratch)));
+}
+
+/* What git says of the hooks and the includes of the host's own repository. */
+FUZZ_TARGET(git_obeyed)
+{
+	answers = input;
+	program_answer = answer;
+
+	struct strings paths = obeyed_paths(pool_printf("%s/app", scratch), &(struct strings){ 0 });
+
+	LIST_FOR_EACH (path, &paths)
+		EXPECT(**path != '/' && !path_has_component(*path, ".."));
 }

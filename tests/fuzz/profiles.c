@@ -139,6 +139,20 @@ FUZZ_TARGET(expansion)
 	EXPECT(!path || !starts_with(text, "$UNSET"));
 }
 
+/* Of go's own settings, the one that can hold a password stays outside. */
+FUZZ_TARGET(go_settings)
+{
+	static const char *const names[] = { "GOPATH", "GOBIN", "GOMODCACHE", "GOPROXY" };
+	struct plan plan = { 0 };
+
+	put_file(".config/go/env", next_field(input));
+	ARRAY_FOR_EACH (name, names)
+		unsetenv(*name);
+	EXPECT(places_find(&plan.places, ANY_ERROR) == 0);
+	plan_adopt_tool_settings(&plan);
+	EXPECT(!getenv("GOPROXY") && !strchr(getenv("GOPATH") ?: "", '\n'));
+}
+
 /* The slow and plain way. A path that lies in a match is hidden with it. */
 static bool hides(const char *const *pattern, const char *const *names)
 {

@@ -151,6 +151,10 @@ SEEDS = {
     "git_config": [git_runs(0, "", "remote.origin.url\na\0branch.a.merge\nb\0",
                             "remote.origin.url\na\0branch.b.remote\norigin\0",
                             "branch.a.merge\nb\0")],
+    "git_folder": [fields("gitdir: ../main/.git/worktrees/project\r\n", "../../../../project/.git"),
+                   fields("gitdir: ../main/.git", "", "[core]\n\tworktree = ../../project\n")],
+    "git_obeyed": ["0file:.git/config\0core.hookspath\n../app/a\0file:b\0include.path\n~/c\0"],
+    "go_settings": ["GOPATH=/a:/b\nGOPROXY=https://user:word@a.test\nGOFLAGS=-mod=mod\n"],
     "sensitive_path": ["a/.GIT/hooks/b", fields("a/b", "../../c"), fields(".github", "/home/a")],
     "bases_log": [CONTENT + framed(message(1, 1, 2, "a", 3, FILE, 5, 1, 6, 1))
                   + framed(message(1, 1, 2, "d", 3, FOLDER)) + framed(message(1, 1, 2, "d"))],

@@ -1,10 +1,11 @@
 """The ordinary tests, on the distribution's kernels and with drafts on each file system."""
 
 import signal
+from pathlib import Path
 
 import pytest
 
-from guest_image import FILE_SYSTEMS
+from guest_image import FILE_SYSTEMS, HERE
 from guest_machine import KERNELS
 from guest_suite import run_tests, suite_guest
 
@@ -12,11 +13,8 @@ from guest_suite import run_tests, suite_guest
 ON_EACH_FILE_SYSTEM = """
     host_saves renames changes conflicts undo workspaces running_jails drafts hide hostile_draft
 """.split()
-# What depends on the kernel in other ways.
-ON_EACH_KERNEL = """
-    walls each_wall syscalls files grants lifetime exit_status fail_closed streams terminal homes
-    network test_runs builds git wall_parts nothing_stale apply_checks secrets kills
-""".split()
+EVERY_FILE = [str(path.relative_to(HERE.parent)) for pattern in ("test_*.py", "releases/test_*.py")
+              for path in sorted(HERE.parent.glob(pattern))]
 
 # Where an older kernel takes another path: Landlock's ABI, ctime's tick, tmpfs, trapped calls.
 SHORT_SELECTION = [
@@ -37,10 +35,10 @@ SHORT_SELECTION = [
 def machine(kernel, file_system):
     """The usual installation, with systemd and a login, gets all the files."""
     is_usual = file_system == "ext4"
-    names = ON_EACH_FILE_SYSTEM + (ON_EACH_KERNEL if is_usual else [])
+    files = EVERY_FILE if is_usual else [f"test_{name}.py" for name in ON_EACH_FILE_SYSTEM]
     group = pytest.mark.xdist_group(f"{kernel}-{file_system}")
-    return [pytest.param((kernel, file_system, is_usual), f"test_{name}.py", marks=group,
-                         id=f"{kernel}-{file_system}-{name}") for name in names]
+    return [pytest.param((kernel, file_system, is_usual), file, marks=group,
+                         id=f"{kernel}-{file_system}-{Path(file).stem}") for file in files]
 
 
 def assert_pass(guest, tests):
