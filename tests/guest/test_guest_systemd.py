@@ -101,7 +101,7 @@ def test_a_jail_stays_inside_a_unit_that_is_delegated(systemd_guest):
     wait_for_cleanup(systemd_guest)
 
 
-def test_an_undelegated_cpu_controller_is_refused_with_its_cure(systemd_guest, ssh, cpu_undelegated):
+def test_an_undelegated_cpu_controller_is_refused_with_a_cure(systemd_guest, ssh, cpu_undelegated):
     assert_refused(ssh.run(f"{EXEC} --cpus 0.5 echo ran"), "Delegate=cpu memory pids")
     assert ssh.check(f"{EXEC} --memory 64M echo ran") == "ran\n"
 
