@@ -145,7 +145,7 @@ remand_commons = executable(
   'remand-commons',
   commons_sources,
   proto_headers,
-  link_with: [keeper_client, overlay],
+  link_with: [keeper_client, overlay, jail],
   install_dir: helper_dir,
   kwargs: quick_start,
 )

@@ -3,7 +3,7 @@
 
 #include <protobuf-c/protobuf-c.h>
 
-#define CHANNEL_MAX_FDS 65
+#define CHANNEL_MAX_FDS 69
 
 struct channel_fds {
 	int items[CHANNEL_MAX_FDS];

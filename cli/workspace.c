@@ -11,6 +11,7 @@
 #include "cli/epilogue.h"
 #include "cli/review_helper.h"
 #include "jail/rootfs.h"
+#include "jail/spares.h"
 #include "overlay/draft.h"
 
 static int call_keeper(struct workspace *workspace, const struct plan *plan, struct error *err)
@@ -124,9 +125,9 @@ static int do_without_cache(const struct plan *plan, struct mount *cache, const 
 }
 
 /* A descriptor for which there was no room is missing from the end. */
-static void take_kept_mounts(struct workspace *workspace, size_t next_fd)
+static void take_what_was_kept(struct workspace *workspace, struct plan *plan, size_t next_fd)
 {
-	const struct call *call = &workspace->commons;
+	struct call *call = &workspace->commons;
 	const char *key = call->reply->ground_key;
 
 	if (key && next_fd < call->fds.count && streq(key, workspace->ground_key ?: ""))
@@ -134,6 +135,9 @@ static void take_kept_mounts(struct workspace *workspace, size_t next_fd)
 	next_fd += key != NULL;
 	if (call->reply->brings_host_copy && next_fd < call->fds.count)
 		workspace->shared.host_copy_fd = call->fds.items[next_fd];
+	next_fd += call->reply->brings_host_copy;
+	if (call->reply->brings_spares && next_fd + SPARE_COUNT == call->fds.count)
+		workspace->shared.ipc_fd = spares_take(call->fds.items + next_fd, plan);
 }
 
 static int take_commons(struct workspace *workspace, struct plan *plan, struct error *err)
@@ -162,7 +166,7 @@ static int take_commons(struct workspace *workspace, struct plan *plan, struct e
 		if (!*failure)
 			mount->prepared_fd = fd_take(&call->fds.items[next_fd++]);
 	}
-	take_kept_mounts(workspace, next_fd);
+	take_what_was_kept(workspace, plan, next_fd);
 	return 0;
 }
 
@@ -181,7 +185,7 @@ int workspace_join(struct workspace *workspace, struct plan *plan, struct error 
 	bool has_draft = plan->workspace != WORKSPACE__MODE__direct &&
 			 plan->workspace != WORKSPACE__MODE__none;
 
-	*workspace = (struct workspace){ .shared = { -1, -1, -1, -1 }, .lifeline_fd = -1 };
+	*workspace = (struct workspace){ .shared = { -1, -1, -1, -1, -1 }, .lifeline_fd = -1 };
 
 	/* Both are asked before either is waited for, so that they work at the same time. */
 	if ((has_draft && call_keeper(workspace, plan, err) < 0) ||
@@ -212,6 +216,7 @@ int workspace_announce(struct workspace *workspace, struct plan *plan, int init_
 	LIST_FOR_EACH (mount, &plan->mounts)
 		if (mount->prepared_fd)
 			close(mount->prepared_fd);
+	fd_close(&workspace->shared.ipc_fd);
 	return workspace->draft ? keeper_announce(&workspace->keeper, init_pidfd, err) : 0;
 }
 

@@ -127,18 +127,24 @@ static int enter_shared_namespaces(const struct entry *entry, struct error *err)
 	return error_cure(err, "they were started in another container; use another --draft here");
 }
 
+static int enter_or_make(int namespace_fd, int kind)
+{
+	return namespace_fd < 0 ? unshare(kind) : setns(namespace_fd, kind);
+}
+
 /*
  * Only a process that has joined the user namespace can make the others in it. A new copy of the
  * host's mounts is this one's too, so that init does not wait for it to be taken down.
  */
 static int give_birth(void *argument)
 {
-	const int flags = CLONE_PARENT | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
+	const int flags = CLONE_PARENT | CLONE_NEWPID | CLONE_NEWUTS;
 	struct birth *birth = argument;
-	int host_copy_fd = birth->entry->shared.host_copy_fd;
+	const struct shared_namespaces *shared = &birth->entry->shared;
 
 	if (enter_shared_namespaces(birth->entry, birth->err) == 0 &&
-	    ((host_copy_fd < 0 ? unshare(CLONE_NEWNS) : setns(host_copy_fd, CLONE_NEWNS)) < 0 ||
+	    (enter_or_make(shared->host_copy_fd, CLONE_NEWNS) < 0 ||
+	     enter_or_make(shared->ipc_fd, CLONE_NEWIPC) < 0 ||
 	     (birth->init = process_borrow_memory(become_init, birth->entry, flags)) < 0)) {
 		error_fill(birth->err, errno, "make the jail's namespaces");
 		namespaces_explain(birth->err);

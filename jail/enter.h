@@ -10,6 +10,7 @@ struct shared_namespaces {
 	int user_fd, network_fd;
 	int ground_fd;    /* see rootfs.h */
 	int host_copy_fd; /* a mount namespace like the caller's, which is only ever read */
+	int ipc_fd;       /* this jail's alone; see spares.h */
 };
 
 struct entry {

@@ -49,6 +49,7 @@ jail = static_library(
   'renames.c',
   'rootfs.c',
   'session.c',
+  'spares.c',
   'streams.c',
   'target.c',
   'terminal.c',

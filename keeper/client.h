@@ -33,8 +33,8 @@ enum {
 	COMMONS_FIRST_CACHE_FD,
 };
 
-/* Two places are left, for the ground and the copy of the host's mounts. */
-#define MOST_CACHES (CHANNEL_MAX_FDS - COMMONS_FIRST_CACHE_FD - 2)
+/* After the caches may come the ground, the copy of the host's mounts, and the spares. */
+#define MOST_CACHES 60
 
 /* A jail's connection to one of the two. */
 struct call {

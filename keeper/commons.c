@@ -9,12 +9,18 @@
 #include "base/process.h"
 #include "base/record.h"
 #include "base/status.h"
+#include "jail/spares.h"
 #include "keeper/client.h"
 #include "keeper/ground.h"
 #include "overlay/caches.h"
 
-/* With none to spare, the next client could not even be told so, and would wait. */
-#define SPARE_DESCRIPTORS 8
+/* With none left, the next client could not even be told so, and would wait. */
+#define RESERVED_DESCRIPTORS (8 + SPARE_COUNT)
+/* After this long with no request, making spares takes no core from a jail's start. */
+#define LULL_MS 10
+
+_Static_assert(COMMONS_FIRST_CACHE_FD + MOST_CACHES + 2 + SPARE_COUNT <= CHANNEL_MAX_FDS,
+	       "a reply must have room for all that comes with it");
 
 struct member {
 	int socket_fd;
@@ -30,6 +36,8 @@ struct loopback {
 struct commons {
 	struct caches caches;
 	struct ground ground;
+	struct channel_fds spares;
+	bool wants_spares;
 	int user_fd;
 	LIST_OF(struct loopback) loopbacks;
 	uint64_t outer_namespace;
@@ -113,7 +121,7 @@ static void serve_join(struct commons *commons, struct member *member, const Kee
 	bool jails_run = is_in_use(commons);
 	struct error err;
 
-	if (member->socket_fd + SPARE_DESCRIPTORS >= getdtablesize()) {
+	if (member->socket_fd + RESERVED_DESCRIPTORS >= getdtablesize()) {
 		error_fill(&err, EMFILE, "take one more jail of this draft name");
 		refuse(member, err.text);
 		return;
@@ -158,7 +166,12 @@ static void serve_join(struct commons *commons, struct member *member, const Kee
 		fds.items[fds.count++] = commons->ground.fd;
 	if (reply.brings_host_copy)
 		fds.items[fds.count++] = commons->ground.host_copy_fd;
+	reply.has_brings_spares = reply.brings_spares = commons->spares.count > 0;
+	for (size_t i = 0; i < commons->spares.count; i++)
+		fds.items[fds.count++] = commons->spares.items[i];
 	channel_send(member->socket_fd, &reply.base, &fds);
+	channel_fds_close(&commons->spares);
+	commons->wants_spares = true;
 	for (size_t i = COMMONS_FIRST_CACHE_FD; i < end_of_caches; i++)
 		close(fds.items[i]);
 }
@@ -192,6 +205,16 @@ static void serve(struct commons *commons, struct member *member)
 		commons->must_go = true;
 }
 
+static void wait_for(struct commons *commons, struct pollfd *events, size_t count)
+{
+	if (commons->wants_spares && poll(events, count, LULL_MS) != 0)
+		return;
+	if (commons->wants_spares)
+		spares_make(&commons->spares);
+	commons->wants_spares = false;
+	commons->must_go = poll(events, count, commons->members.count ? -1 : KEEPER_IDLE_MS) == 0;
+}
+
 static void serve_once(struct commons *commons)
 {
 	size_t count = commons->members.count, kept = 0;
@@ -201,7 +224,7 @@ static void serve_once(struct commons *commons)
 		events[i] = (struct pollfd){ commons->members.items[i].socket_fd, POLLIN };
 	events[count] = (struct pollfd){ KEEPER_LISTENER_FD, POLLIN };
 	events[count + 1] = ground_interest(&commons->ground);
-	commons->must_go = poll(events, count + 2, count ? -1 : KEEPER_IDLE_MS) == 0;
+	wait_for(commons, events, count + 2);
 	if (events[count + 1].revents)
 		ground_expire(&commons->ground);
 	for (size_t i = 0; i < count && !commons->must_go; i++)

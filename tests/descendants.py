@@ -89,3 +89,17 @@ def adopted_descendants():
     yield made
     prctl(PR_SET_CHILD_SUBREAPER, ctypes.c_ulong(0))
     made.reap()
+
+
+def wait_for_spares(world):
+    """The commons of the default draft makes them in a lull. One is an IPC namespace."""
+    def held():
+        for folder in (Path(f"/proc/{pid}") for pid in all_pids()):
+            with suppress(OSError, ValueError):
+                program, served, _ = (folder / "cmdline").read_text().split("\0")
+                if program.endswith("-commons") and Path(served).match(
+                        f"{world.state}/projects/*/commons/default"):
+                    return [os.readlink(fd) for fd in (folder / "fd").iterdir()]
+        return []
+
+    eventually(held, lambda files: any(file.startswith("ipc:") for file in files))

@@ -59,7 +59,7 @@ def test_saving_a_single_file_by_rename_fails_openly(world, dotfile, name):
 def test_of_a_link_out_of_etc_only_the_target_is_there(world):
     world.write({"resolv.conf": "nameserver\n", "other": ""}, world.outside)
     script = f"""
-        mount -t tmpfs none /etc; ln -s {world.outside}/resolv.conf /etc
+        mount -t tmpfs -o mode=755 none /etc; ln -s {world.outside}/resolv.conf /etc
         remand exec --workspace none sh -c 'cat /etc/resolv.conf; ls {world.outside}'
     """
     assert world.host(*AS_ROOT, "sh", "-ec", script).stdout == "nameserver\nresolv.conf\n"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from descendants import adopted_descendants, eventually, holdings  # noqa: F401
+from descendants import adopted_descendants, eventually, holdings, wait_for_spares  # noqa: F401
 from greeter import greeter_port  # noqa: F401
 from probes import profile
 
@@ -118,6 +118,7 @@ def test_many_commands_leak_nothing(world, descendants, port, count):
     # Beside a jail that stays, and then each by itself: a keeper has other work to do in each case.
     with world.running_jail() as jail:
         run(len(kinds))
+        wait_for_spares(world)
         before, seen = keepers(), jail.run("cat /proc/self/mountinfo")
         run(count // 2)
         eventually(keepers, has_not_grown(before))

@@ -1,0 +1,40 @@
+#include "jail/spares.h"
+
+#include <fcntl.h>
+#include <sched.h>
+
+#include "base/cleanup.h"
+#include "jail/trees.h"
+
+static const enum mount_kind spare_mounts[SPARE_COUNT - 1] = { MOUNT_SCRATCH, MOUNT_SCRATCH,
+							       MOUNT_PTS };
+
+void spares_make(struct channel_fds *set)
+{
+	ARRAY_FOR_EACH (kind, spare_mounts) {
+		int fd = tree_make(&(struct mount){ *kind, .access = ACCESS_WRITE }, NULL);
+
+		if (fd >= 0)
+			set->items[set->count++] = fd;
+	}
+
+	int fd = unshare(CLONE_NEWIPC) < 0 ? -1 : open("/proc/self/ns/ipc", O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0)
+		set->items[set->count++] = fd;
+	if (set->count < SPARE_COUNT)
+		channel_fds_close(set);
+}
+
+int spares_take(int set[SPARE_COUNT], struct plan *plan)
+{
+	ARRAY_FOR_EACH (kind, spare_mounts) {
+		AUTO_FD int fd = fd_take(set++);
+
+		LIST_FOR_EACH (mount, &plan->mounts)
+			if (fd >= 0 && mount->kind == *kind && mount->access == ACCESS_WRITE &&
+			    !mount->prepared_fd)
+				mount->prepared_fd = fd_take(&fd);
+	}
+	return fd_take(set);
+}

@@ -1,0 +1,17 @@
+/*
+ * The parts of a jail that are empty at its start, and depend on neither its plan nor its caller.
+ * The commons makes a set while it has nothing else to do, and gives it to one jail.
+ */
+#pragma once
+
+#include "base/channel.h"
+#include "profiles/plan.h"
+
+/* A set is an IPC namespace, and the mounts for /tmp, /dev/shm and /dev/pts. */
+#define SPARE_COUNT 4
+
+/* Leaves `set` empty if any cannot be made. It moves the caller into the IPC namespace. */
+void spares_make(struct channel_fds *set);
+
+/* Puts the mounts into `plan`, and returns the namespace. It takes all of `set` over. */
+int spares_take(int set[SPARE_COUNT], struct plan *plan);
