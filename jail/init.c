@@ -144,7 +144,7 @@ static _Noreturn void end_jail(const struct init *init, int status)
 	report.peak_bytes = usage.ru_maxrss * 1024LL;
 	channel_send(init->control_fd, &report.base, NULL);
 
-	/* The exit would take a core from the launcher's own. A terminal ends only by it. */
+	/* Our exit would slow the launcher's. But a terminal ends only by it. */
 	if (init->terminal_fd < 0)
 		poll(NULL, 0, HEAD_START_MS);
 	_exit(0);

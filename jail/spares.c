@@ -22,7 +22,9 @@ void spares_make(struct channel_fds *set)
 
 	if (fd >= 0)
 		set->items[set->count++] = fd;
-	if (set->count < SPARE_COUNT)
+
+	/* If we stayed in it, the jail's shared memory would outlive the jail. */
+	if (set->count < SPARE_COUNT || unshare(CLONE_NEWIPC) < 0)
 		channel_fds_close(set);
 }
 

@@ -10,7 +10,7 @@
 /* A set is an IPC namespace, and the mounts for /tmp, /dev/shm and /dev/pts. */
 #define SPARE_COUNT 4
 
-/* Leaves `set` empty if any cannot be made. It moves the caller into the IPC namespace. */
+/* Leaves `set` empty if any cannot be made. The caller ends up in an IPC namespace of its own. */
 void spares_make(struct channel_fds *set);
 
 /* Puts the mounts into `plan`, and returns the namespace. It takes all of `set` over. */

@@ -205,6 +205,17 @@ static void serve(struct commons *commons, struct member *member)
 		commons->must_go = true;
 }
 
+static void accept_member(struct commons *commons)
+{
+	int fd = accept4(KEEPER_LISTENER_FD, NULL, NULL, SOCK_CLOEXEC);
+
+	/* The spares may have taken the last descriptors. */
+	if (fd < 0)
+		channel_fds_close(&commons->spares);
+	else
+		LIST_ADD(&commons->members, (struct member){ fd });
+}
+
 static void wait_for(struct commons *commons, struct pollfd *events, size_t count)
 {
 	if (commons->wants_spares && poll(events, count, LULL_MS) != 0)
@@ -231,8 +242,7 @@ static void serve_once(struct commons *commons)
 		if (events[i].revents)
 			serve(commons, &commons->members.items[i]);
 	if (events[count].revents)
-		LIST_ADD(&commons->members,
-			 (struct member){ accept4(KEEPER_LISTENER_FD, NULL, NULL, SOCK_CLOEXEC) });
+		accept_member(commons);
 	LIST_FOR_EACH (member, &commons->members)
 		if (member->socket_fd >= 0)
 			commons->members.items[kept++] = *member;

@@ -92,6 +92,6 @@ int fail_no_section(struct loader *loader, const yaml_node_t *node,
 
 	return fail_at(
 		loader, node,
-		"expected \"key: value\" here, with a space after the colon; the keys are %s",
+		"expected \"key: value\" here, with a plain space after the colon; the keys are %s",
 		strings_join(&keys, ", "));
 }

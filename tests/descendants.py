@@ -91,15 +91,22 @@ def adopted_descendants():
     made.reap()
 
 
-def wait_for_spares(world):
-    """The commons of the default draft makes them in a lull. One is an IPC namespace."""
-    def held():
-        for folder in (Path(f"/proc/{pid}") for pid in all_pids()):
-            with suppress(OSError, ValueError):
-                program, served, _ = (folder / "cmdline").read_text().split("\0")
-                if program.endswith("-commons") and Path(served).match(
-                        f"{world.state}/projects/*/commons/default"):
-                    return [os.readlink(fd) for fd in (folder / "fd").iterdir()]
-        return []
+def commons_of(world):
+    """The /proc folder of the default draft's."""
+    for folder in (Path(f"/proc/{pid}") for pid in all_pids()):
+        with suppress(OSError, ValueError):
+            program, served, _ = (folder / "cmdline").read_text().split("\0")
+            if program.endswith("-commons") and Path(served).match(
+                    f"{world.state}/projects/*/commons/default"):
+                return folder
+    raise AssertionError("there is no commons")
 
-    eventually(held, lambda files: any(file.startswith("ipc:") for file in files))
+
+def wait_for_spares(world):
+    """The commons makes them in a lull. Returns the one that is an IPC namespace."""
+    def namespaces():
+        with suppress(FileNotFoundError):
+            return [file for file in map(os.readlink, (commons_of(world) / "fd").iterdir())
+                    if file.startswith("ipc:")]
+
+    return eventually(namespaces)[0]

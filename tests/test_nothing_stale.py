@@ -15,6 +15,11 @@ HOLD = f"""
 """
 
 
+def unmount(place):
+    """The program umount would ask /etc/fstab whether a user may."""
+    return f"""python3 -ISc 'import ctypes; assert not ctypes.CDLL(None).umount(b"{place}")'"""
+
+
 @pytest.fixture(autouse=True)
 def keepers_stay(world):
     with world.running_jail():
@@ -99,14 +104,25 @@ def test_a_changed_git_identity_is_the_new_one(world):
 def test_what_the_host_mounts_in_a_grant_comes_and_goes(world):
     (volume := world.outside / "volume").mkdir()
     look = f"{REMAND} exec -d own --read {world.outside} ls {volume}"
-    # The program umount would ask /etc/fstab whether a user may.
-    unmount = f"""python3 -ISc 'import ctypes; assert not ctypes.CDLL(None).umount(b"{volume}")'"""
     script = (f"{HOLD} {look}; {look}; echo mount; mount -t tmpfs none {volume}; "
-              f"touch {volume}/file; {look}; {look}; echo unmount; {unmount}; {look}")
+              f"touch {volume}/file; {look}; {look}; echo unmount; {unmount(volume)}; {look}")
 
     done = world.host("unshare", "-cm", "--keep-caps", "sh", "-ec", script)
 
     assert done.stdout.split() == ["mount", "file", "file", "unmount"]
+
+
+def test_a_disk_that_is_swapped_for_its_like_is_the_new_one(world):
+    """The list of mounts reads the same afterwards."""
+    (volume := world.outside / "volume").mkdir()
+    look = f"{REMAND} exec -d own --read {world.outside} ls {volume}"
+    mount = f"mount -t tmpfs none {volume}"
+    script = (f"{mount}; touch {volume}/old; {HOLD} {look}; {look}; {unmount(volume)}; {mount}; "
+              f"touch {volume}/new; {look}")
+
+    done = world.host("unshare", "-cm", "--keep-caps", "sh", "-ec", script)
+
+    assert done.stdout.split() == ["old", "old", "new"]
 
 
 def test_a_mount_that_a_rename_brings_into_a_grant_is_there(world):

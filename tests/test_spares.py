@@ -1,6 +1,8 @@
 """What the commons makes in advance goes to one jail, and is as that jail would have made it."""
 
-from descendants import wait_for_spares
+import os
+
+from descendants import commons_of, eventually, wait_for_spares
 from world import REMAND
 
 LEAVE_TRACES = "touch /tmp/a /dev/shm/a; ipcmk -M 4096; exec 7<>/dev/ptmx; sleep 999 >&7 2>&7 & :"
@@ -40,3 +42,13 @@ def test_no_two_jails_get_the_same_spares(world):
 
             assert len(first.run(TRACES).splitlines()) == 4
     assert at_once == later == ""
+
+
+def test_the_commons_is_not_in_the_namespace_that_it_gives_away(world):
+    """It would keep the jail's shared memory after the jail."""
+    with world.running_jail():
+        spare = wait_for_spares(world)
+
+        eventually(lambda: os.readlink(commons_of(world) / "ns/ipc") != spare)
+
+        assert world.jail("readlink /proc/self/ns/ipc").stdout == f"{spare}\n"
