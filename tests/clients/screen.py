@@ -31,6 +31,12 @@ class Screen:
     def text(self):
         return self.tmux("capture-pane", "-p", "-J", "-S", "-")
 
+    @property
+    def words(self):
+        """What shows now, less the Braille dots of codex's moving logo."""
+        shown = self.tmux("capture-pane", "-p", "-J")
+        return " ".join(re.findall(r"[^\s\u2800-\u28ff]+", shown))
+
     def wait_for(self, pattern):
         deadline = time.monotonic() + TIMEOUT
         while not (found := re.search(pattern, text := self.text)):
@@ -50,18 +56,19 @@ class Screen:
     def choose(self, question, answer="", key=None):
         """
         Presses Enter at a question, after the key that moves the pointer to the answer. It does so
-        until the question goes, since claude drops keys that come just after one.
+        until the question goes, since claude and codex drop keys that come just after one.
         """
         self.wait_for(question)
         deadline = time.monotonic() + TIMEOUT
-        while question in (text := self.tmux("capture-pane", "-p", "-J")):
-            assert time.monotonic() < deadline, text
-            self.press(key if key and f"❯ {answer}" not in text else "Enter")
-            self.wait_for_change(text)
+        while question in (words := self.words):
+            assert time.monotonic() < deadline, words
+            at_answer = re.search(f"[❯>] {re.escape(answer)}", words)
+            self.press(key if key and not at_answer else "Enter")
+            self.wait_for_change(words)
 
-    def wait_for_change(self, text):
+    def wait_for_change(self, words):
         """Gives up in silence after two seconds."""
         for _ in range(10):
             time.sleep(0.2)
-            if self.tmux("capture-pane", "-p", "-J") != text:
+            if self.words != words:
                 return

@@ -143,8 +143,7 @@ def test_codex_in_a_terminal_saves_a_stand_in_that_works_in_the_next_run(world):
 
     with openai(world, EDIT) as api:
         with Screen(world, REMAND, "run", "codex", env=env) as screen:
-            screen.wait_for("Sign in another way")
-            screen.press("3")
+            screen.choose("Choose how you want", "3. Sign in another way", "Down")
             screen.choose("Use an OpenAI API key")
             screen.choose("remand_stand_in_")
             screen.choose("Trust this folder")
