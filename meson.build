@@ -66,6 +66,7 @@ helpers_from_bindir = run_command(
   get_option('prefix') / helper_dir,
   check: true,
 ).stdout().strip()
+add_project_arguments('-DHELPER_FOLDER="@0@"'.format(helpers_from_bindir), language: 'c')
 
 # The programs that write sources run as the target's own, and so have its system call numbers.
 emulator = []
@@ -124,12 +125,36 @@ remand = executable(
   kwargs: quick_start,
 )
 
+# glibc questions the processor at each start, which in a virtual machine takes longer than all of
+# init's own work. So init is built on musl, where that is installed as on Debian. protobuf-c needs
+# only malloc and a few functions of string.h, which are the same in both.
+musl = host_machine.cpu_family() + '-linux-musl'
+musl_headers = [
+  '-isystem/usr/include' / musl,
+  '-include' + meson.current_source_dir() / 'jail/musl.h',
+]
+on_musl = {
+  'c_args': ['-fPIE', '-ffunction-sections'] + musl_headers,
+  'link_args': ['-static-pie', '-B/usr/lib' / musl, '-Wl,--gc-sections', '-lprotobuf-c'],
+}
+has_musl = is_static and cc.links(
+  '''#include <protobuf-c/protobuf-c.h>
+  #ifdef __GLIBC__
+  #error This is not musl.
+  #endif
+  int main(int n, char **v) { return !protobuf_c_message_unpack(0, 0, FITTING(v, n), 0); }''',
+  args: on_musl['c_args'] + on_musl['link_args'],
+  name: 'init on musl',
+)
+as_init = quick_start + (has_musl ? on_musl : {})
+
 remand_init = executable(
   'remand-init',
   init_sources,
-  link_with: base,
+  base_for_init,
+  include_directories: root,
   install_dir: helper_dir,
-  kwargs: quick_start,
+  kwargs: as_init,
 )
 
 remand_keeper = executable(

@@ -4,26 +4,23 @@ base_proto = custom_target(
   command: protoc,
 )
 
+# Init compiles these for itself, as it may have another C library.
+base_for_init = [
+  base_proto,
+  files('channel.c', 'error.c', 'files.c', 'memory.c', 'path.c', 'process.c', 'quote.c'),
+  files('record.c', 'stall.c'),
+]
+
 base = static_library(
   'base',
-  base_proto,
-  'channel.c',
-  'error.c',
-  'files.c',
+  base_for_init,
   'git.c',
   'git_folder.c',
-  'memory.c',
   'namespace.c',
   'output.c',
-  'path.c',
   'places.c',
-  'process.c',
-  'quote.c',
-  'record.c',
   'resolve.c',
-  'stall.c',
   'suggest.c',
-  c_args: '-DHELPER_FOLDER="@0@"'.format(helpers_from_bindir),
   include_directories: root,
   dependencies: protobuf_c_headers,
 )

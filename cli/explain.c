@@ -151,8 +151,8 @@ int explain(const struct invocation *invocation, struct error *err)
 	struct filters filters;
 	struct plan plan;
 
-	if (plan_make(&invocation->request, &plan, err) < 0 ||
-	    filters_prepare(&plan, &filters, err) < 0)
+	if (plan_begin(&invocation->request, &plan, err) < 0 || plan_grant(&plan, err) < 0 ||
+	    plan_finish(&plan, err) < 0 || filters_prepare(&plan, &filters, err) < 0)
 		return -1;
 	if (invocation->why) {
 		if (!explain_host(&plan, invocation->why, invocation->json))

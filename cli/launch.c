@@ -33,11 +33,20 @@ static void print_warnings(const struct plan *plan)
 			       note->origin ? ": " : "", note->text);
 }
 
+static int plan_and_call_keepers(struct launch *launch, struct error *err)
+{
+	struct plan *plan = &launch->plan;
+
+	if (plan_begin(&launch->invocation->request, plan, err) < 0 ||
+	    (plan->project.path && project_claim_state(&plan->project, err) < 0) ||
+	    workspace_call_keeper(&launch->workspace, plan, err) < 0 || plan_grant(plan, err) < 0 ||
+	    workspace_call_commons(&launch->workspace, plan, err) < 0)
+		return -1;
+	return plan_finish(plan, err);
+}
+
 static int prepare_state(const struct plan *plan, struct error *err)
 {
-	if (plan->project.path && project_claim_state(&plan->project, err) < 0)
-		return -1;
-
 	/* A jail may have closed its home even to its owner. */
 	if (plan->home_store && chmod(plan->home_store, 0700) < 0) {
 		AUTO_FD int fd = make_folders(AT_FDCWD, plan->home_store, err);
@@ -128,7 +137,7 @@ static int prepare_and_run(struct launch *launch, struct error *err)
 	struct plan *plan = &launch->plan;
 	bool lists_home = invocation->verb->id == VERB_RUN && !invocation->quiet;
 
-	if (plan_make(&invocation->request, plan, err) < 0 ||
+	if (plan_and_call_keepers(launch, err) < 0 ||
 	    filters_prepare(plan, &launch->jail.filters, err) < 0 ||
 	    secret_values_fetch(plan, &launch->jail.network.secrets, err) < 0)
 		return -1;
@@ -154,8 +163,8 @@ static int prepare_and_run(struct launch *launch, struct error *err)
 	if (launch->outcome.tried_nesting && !invocation->quiet)
 		report("blocked a program from building a sandbox of its own; to allow it: "
 		       "--nesting, or \"nesting: true\" in a profile");
-	if (launch->outcome.status && !invocation->quiet &&
-	    network_was_missed(&launch->jail.network))
+	if (launch->outcome.met_dead_end && !invocation->quiet && !plan->network.has_gateway &&
+	    !plan->network.host)
 		report("blocked a look-up or a connection, as this jail has no network; to allow "
 		       "it: --allow HOST or --internet, or for good: remand allow --save HOST");
 	if (lists_home)

@@ -14,13 +14,16 @@
 #include "jail/spares.h"
 #include "overlay/draft.h"
 
-static int call_keeper(struct workspace *workspace, const struct plan *plan, struct error *err)
+int workspace_call_keeper(struct workspace *workspace, const struct plan *plan, struct error *err)
 {
 	struct strings sensitive = texts_as_strings(plan->layers.profile->files->sensitive);
 	struct call *call = &workspace->keeper;
 	KeeperRequest *join = &call->request;
 	struct stat project;
 
+	*workspace = (struct workspace){ .shared = { -1, -1, -1, -1, -1 }, .lifeline_fd = -1 };
+	if (plan->workspace == WORKSPACE__MODE__direct || plan->workspace == WORKSPACE__MODE__none)
+		return 0;
 	if (stat(plan->project.path, &project) < 0)
 		return error_set(err, errno, "look at %s", plan->project.path);
 	if (!(workspace->draft = draft_claim(plan, err)))
@@ -86,7 +89,7 @@ static const char *name_of_loopback(const struct plan *plan)
 	return pool_printf("of %d, at %" PRId64, getpid(), monotonic_ms());
 }
 
-static int call_commons(struct workspace *workspace, const struct plan *plan, struct error *err)
+int workspace_call_commons(struct workspace *workspace, const struct plan *plan, struct error *err)
 {
 	struct call *call = &workspace->commons;
 	struct strings caches = { 0 };
@@ -182,20 +185,10 @@ static int watch(struct workspace *workspace, const struct call *call, struct er
 
 int workspace_join(struct workspace *workspace, struct plan *plan, struct error *err)
 {
-	bool has_draft = plan->workspace != WORKSPACE__MODE__direct &&
-			 plan->workspace != WORKSPACE__MODE__none;
-
-	*workspace = (struct workspace){ .shared = { -1, -1, -1, -1, -1 }, .lifeline_fd = -1 };
-
-	/* Both are asked before either is waited for, so that they work at the same time. */
-	if ((has_draft && call_keeper(workspace, plan, err) < 0) ||
-	    call_commons(workspace, plan, err) < 0)
-		return -1;
-
 	/* One with a gateway has an address of its own in it, and would only evict a useful one. */
 	if (workspace->commons.program && !plan->network.has_gateway)
 		workspace->ground_key = ground_key(plan);
-	if (has_draft &&
+	if (workspace->draft &&
 	    (take_draft(workspace, plan, err) < 0 || watch(workspace, &workspace->keeper, err) < 0))
 		return -1;
 	if (workspace->commons.program && (take_commons(workspace, plan, err) < 0 ||

@@ -13,7 +13,10 @@ struct workspace {
 	int lifeline_fd;        /* readable only if one of the two has died; -1 with neither */
 };
 
-/* Fills in each `prepared_fd` that the plan lacks. */
+/* These set the two to work, in this order, and wait for neither. */
+int workspace_call_keeper(struct workspace *workspace, const struct plan *plan, struct error *err);
+int workspace_call_commons(struct workspace *workspace, const struct plan *plan, struct error *err);
+/* Takes their answers, and fills in each `prepared_fd` that the plan lacks. */
 int workspace_join(struct workspace *workspace, struct plan *plan, struct error *err);
 
 /* From here on the jail counts as running until its init is gone, whatever befalls us. */

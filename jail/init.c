@@ -11,6 +11,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/channel.h"
@@ -20,6 +21,8 @@
 #include "base/status.h"
 #include "jail/attached_streams.h"
 #include "jail/control.pb-c.h"
+#include "jail/dead_ends.h"
+#include "jail/execute.h"
 #include "jail/filter_load.h"
 #include "jail/lift.h"
 
@@ -30,10 +33,11 @@
 struct init {
 	int control_fd, signal_fd;
 	int terminal_fd; /* or -1. While it is open, the command closing its own hangs nothing up */
-	char **argv;
 	pid_t command;
 	int64_t deadline; /* or 0 */
 	bool is_ending, timed_out;
+	uint64_t dead_ends; /* before the command */
+	const Order__Start *order;
 	const Order__Start *first; /* of which an attached command gets all but the words */
 };
 
@@ -47,17 +51,11 @@ static void tell(const struct init *init, Report__Kind kind, int number)
 	channel_send(init->control_fd, &report.base, NULL);
 }
 
-static char **terminated(char **strings, size_t count)
+static int run_command(const struct init *init)
 {
-	char **copy = pool_alloc((count + 1) * sizeof(*copy));
-
-	return count ? memcpy(copy, strings, count * sizeof(*copy)) : copy;
-}
-
-static int run_command(void *argument)
-{
-	const struct init *init = argument;
 	const Order__Start *start = init->first;
+	char **command =
+		execute_prepare(&STRINGS_IN(init->order, argv), &STRINGS_IN(start, environment));
 	sigset_t none;
 
 	/* A group of its own, since one that holds the session's leader ignores Ctrl-Z. */
@@ -66,17 +64,31 @@ static int run_command(void *argument)
 		tcsetpgrp(init->terminal_fd, getpid());
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	environ = terminated(start->environment, start->n_environment);
 	if (start->has_denials && filter_load(start->denials.data, start->denials.len, 0) < 0) {
 		tell(init, REPORT__KIND__FAILED, errno);
 		return STATUS_REMAND_FAILED;
 	}
-	execvp(init->argv[0], init->argv);
 
-	int failure = errno;
+	int failure = execute(command);
 
 	tell(init, REPORT__KIND__NOT_STARTED, failure);
 	return failure == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+}
+
+static bool wait_for_go(const struct init *init)
+{
+	if (!init->order->waits)
+		return true;
+
+	AUTO(message_free)
+	Order *order = channel_receive(init->control_fd, &order__descriptor, NULL);
+
+	return order && order->go;
+}
+
+static int wait_and_run_command(void *init)
+{
+	return wait_for_go(init) ? run_command(init) : STATUS_REMAND_FAILED;
 }
 
 /* All of ours are close-on-exec. The rest are the command's, and a pipe must end when it does. */
@@ -87,7 +99,7 @@ static void close_inherited(const struct init *init)
 	for (int fd = 0; fd < highest; fd++)
 		if (fcntl(fd, F_GETFD) == 0)
 			close(fd);
-	close_range(highest + 1, ~0U, 0);
+	syscall(SYS_close_range, highest + 1, ~0U, 0);
 
 	/* Or a descriptor that comes later could be taken for a standard stream. */
 	for (int fd = 0; fd < 3; fd++)
@@ -101,15 +113,15 @@ static int start_command(struct init *init)
 	if (!order || !order->start || !order->start->n_argv)
 		return -1;
 	pool_keep(order);
+	init->order = order->start;
 	init->first = init->first ?: order->start;
 	init->terminal_fd = open("/dev/tty", O_RDWR | O_CLOEXEC);
-	if (order->start->has_time_limit_ms)
-		init->deadline = monotonic_ms() + order->start->time_limit_ms;
-	init->argv = terminated(order->start->argv, order->start->n_argv);
 
 	/* A Ctrl-Z could stop the child before its exec, and us with it if it had our memory. */
-	init->command =
-		init->terminal_fd < 0 ? process_borrow_memory(run_command, init, 0) : fork();
+	if (init->terminal_fd < 0)
+		init->command = process_borrow_memory(wait_and_run_command, init, 0);
+	else
+		init->command = wait_for_go(init) ? fork() : -1;
 	if (init->command == 0)
 		_exit(run_command(init));
 	if (init->command < 0)
@@ -117,6 +129,8 @@ static int start_command(struct init *init)
 	/* Here too, since a signal for the group may come before the child has run. */
 	setpgid(init->command, init->command);
 	close_inherited(init);
+	if (order->start->has_time_limit_ms)
+		init->deadline = monotonic_ms() + order->start->time_limit_ms;
 	return 0;
 }
 
@@ -142,6 +156,8 @@ static _Noreturn void end_jail(const struct init *init, int status)
 	report.user_us = microseconds(usage.ru_utime);
 	report.system_us = microseconds(usage.ru_stime);
 	report.peak_bytes = usage.ru_maxrss * 1024LL;
+	report.has_met_dead_end = report.met_dead_end =
+		status && count_dead_ends() != init->dead_ends;
 	channel_send(init->control_fd, &report.base, NULL);
 
 	/* Our exit would slow the launcher's. But a terminal ends only by it. */
@@ -266,6 +282,9 @@ int main(int argc, char **argv)
 	sigfillset(&signals);
 	sigprocmask(SIG_SETMASK, &signals, NULL);
 	init.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
+
+	/* The launcher is still busy, so this costs no time. */
+	init.dead_ends = count_dead_ends();
 
 	/* Not dumpable, so that the command can neither trace us nor take our descriptors. */
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 || fcntl(init.control_fd, F_SETFD, FD_CLOEXEC) < 0 ||

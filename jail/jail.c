@@ -11,6 +11,37 @@
 #include "jail/control.pb-c.h"
 #include "jail/regrant.h"
 
+/* If init is gone, its last report or its status says why, so a failure to send is passed over. */
+static void describe_command(const struct jail *jail, const struct plan *plan)
+{
+	Order__Start start = ORDER__START__INIT;
+	Order order = ORDER__INIT;
+	struct strings environment = { 0 };
+
+	LIST_FOR_EACH (variable, &plan->environment)
+		POOL_ADD(&environment, variable->text);
+	order.start = &start;
+	start.has_waits = start.waits = true;
+	start.argv = (char **)plan->command.items;
+	start.n_argv = plan->command.count;
+	start.environment = (char **)environment.items;
+	start.n_environment = environment.count;
+	start.has_denials = jail->filters.denials.size > 0;
+	start.denials.data = (uint8_t *)jail->filters.denials.data;
+	start.denials.len = jail->filters.denials.size;
+	start.has_time_limit_ms = plan->limits->time != NULL;
+	start.time_limit_ms = plan->limits->time ? (int64_t)(plan->limits->time->value * 1000) : 0;
+	channel_send(jail->session.control_fd, &order.base, NULL);
+}
+
+static void order_go(const struct jail *jail)
+{
+	Order order = ORDER__INIT;
+
+	order.has_go = order.go = true;
+	channel_send(jail->session.control_fd, &order.base, NULL);
+}
+
 int jail_start(struct jail *jail, const struct plan *plan, const struct shared_namespaces *shared,
 	       const struct cgroup *cgroup, struct error *err)
 {
@@ -34,6 +65,7 @@ int jail_start(struct jail *jail, const struct plan *plan, const struct shared_n
 			process_wait(jail->midwife);
 		return -1;
 	}
+	describe_command(jail, plan);
 	jail->init_fd = pidfd_for(jail->init);
 	return jail->init_fd < 0 ? error_set(err, errno, "open a pidfd for the jail") : 0;
 }
@@ -51,7 +83,6 @@ int jail_announce(struct jail *jail, const struct plan *plan, struct error *err)
 		plan->workspace == WORKSPACE__MODE__none ? NULL : (char *)plan->network.grants;
 	jail->network.notices.jail = jail->registration.id;
 	jail->network.notices.terminal = &jail->session.streams.terminal;
-	network_watch_dead_ends(&jail->network, jail->init);
 
 	/* A full disk need not stop a jail, unless `remand deny` could then not find it. */
 	if (registry_join(plan->places.state.path, &record, &jail->registration, err) < 0 &&
@@ -65,28 +96,6 @@ void jail_withdraw(struct jail *jail)
 	publications_close(&jail->network.publications);
 	registry_leave(&jail->registration);
 	network_finish(&jail->network);
-}
-
-/* If init is gone, its last report or its status says why, so a failure to send is passed over. */
-static void order_start(const struct jail *jail, const struct plan *plan)
-{
-	Order__Start start = ORDER__START__INIT;
-	Order order = ORDER__INIT;
-	struct strings environment = { 0 };
-
-	LIST_FOR_EACH (variable, &plan->environment)
-		POOL_ADD(&environment, variable->text);
-	order.start = &start;
-	start.argv = (char **)plan->command.items;
-	start.n_argv = plan->command.count;
-	start.environment = (char **)environment.items;
-	start.n_environment = environment.count;
-	start.has_denials = jail->filters.denials.size > 0;
-	start.denials.data = (uint8_t *)jail->filters.denials.data;
-	start.denials.len = jail->filters.denials.size;
-	start.has_time_limit_ms = plan->limits->time != NULL;
-	start.time_limit_ms = plan->limits->time ? (int64_t)(plan->limits->time->value * 1000) : 0;
-	channel_send(jail->session.control_fd, &order.base, NULL);
 }
 
 /* With no report, init was killed from outside, and the kernel has ended the rest. */
@@ -181,7 +190,7 @@ static enum progress take_report(struct jail *jail, const struct plan *plan,
 			jail->new_ground_fd = fds.items[--fds.count];
 		if (streams_connect(&jail->session.streams, &fds, err) < 0)
 			return FAILED;
-		order_start(jail, plan);
+		order_go(jail);
 		return RUNNING;
 	case REPORT__KIND__LIFTED:
 		renames_take_result(&jail->renames, report->number);

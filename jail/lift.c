@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/fs.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdio.h>
@@ -23,8 +24,7 @@
 struct place {
 	int dir_fd;
 	const char *name;
-	struct statx folder; /* that `dir_fd` is */
-	struct stat status;  /* zero if nothing is there */
+	struct stat status; /* zero if nothing is there */
 };
 
 struct budget {
@@ -50,13 +50,18 @@ static int place_find(int start_fd, char *path, struct place *place)
 	place->name = path_name(path);
 	place->dir_fd = syscall(SYS_openat2, start_fd, *parent ? parent : ".", &how, sizeof(how));
 	if (place->dir_fd < 0 || strings_contain(&WORDS("", ".", ".."), place->name) ||
-	    statx(place->dir_fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &place->folder) < 0 ||
 	    faccessat(place->dir_fd, ".", W_OK, 0) < 0)
 		return -1;
 	return fstatat(place->dir_fd, place->name, &place->status, AT_SYMLINK_NOFOLLOW) == 0 ||
 			       errno == ENOENT
 		       ? 0
 		       : -1;
+}
+
+/* The kernel compares the mounts before it refuses to rename a dot. */
+static bool share_mount(const struct place *a, const struct place *b)
+{
+	return renameat(a->dir_fd, ".", b->dir_fd, ".") < 0 && errno == EBUSY;
 }
 
 static bool lies_in(const struct place *inner, const struct place *outer)
@@ -188,10 +193,9 @@ int lift_for_rename(int from_start_fd, char *from, int to_start_fd, char *to, un
 	/* All these the kernel answers rightly by itself. */
 	if (place_find(from_start_fd, from, &source) < 0 ||
 	    place_find(to_start_fd, to, &target) < 0 || fstatfs(source.dir_fd, &system) < 0 ||
-	    system.f_type != OVERLAYFS_SUPER_MAGIC ||
-	    source.folder.stx_mnt_id != target.folder.stx_mnt_id || !source.status.st_mode ||
-	    same_inode(&source.status, &target.status) || lies_in(&target, &source) ||
-	    lies_in(&source, &target))
+	    system.f_type != OVERLAYFS_SUPER_MAGIC || !share_mount(&source, &target) ||
+	    !source.status.st_mode || same_inode(&source.status, &target.status) ||
+	    lies_in(&target, &source) || lies_in(&source, &target))
 		return 0;
 	if (flags == RENAME_EXCHANGE && target.status.st_mode) {
 		lift(&source);

@@ -60,4 +60,8 @@ jail = static_library(
   dependencies: [cap_ng_headers, protobuf_c_headers],
 )
 
-init_sources = [files('attached_streams.c', 'init.c', 'lift.c', 'relay.c', 'terminal.c'), control_proto]
+init_sources = [
+  files('attached_streams.c', 'dead_ends.c', 'execute.c', 'init.c', 'lift.c'),
+  files('relay.c', 'terminal.c'),
+  control_proto,
+]

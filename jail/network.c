@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 
 #include "base/cleanup.h"
 #include "base/process.h"
@@ -232,40 +231,4 @@ void network_finish(struct network *network)
 			break;
 	end_gateway(network);
 	notices_finish(&network->notices);
-}
-
-/* Two counts, as text: of addresses with no route, and of datagrams for an absent name server. */
-static const char *count_dead_ends(int counters_fd)
-{
-	char text[4096] = "", no_routes[24], no_ports[24];
-
-	if (pread(counters_fd, text, sizeof(text) - 1, 0) <= 0)
-		return NULL;
-
-	/* Each protocol has a line of names and then one of numbers. */
-	const char *ip = strstr(text, "\nIp: "), *udp_names = strstr(text, "\nUdp: ");
-	const char *udp = udp_names ? strstr(udp_names + 1, "\nUdp: ") : NULL;
-
-	if (!ip ||
-	    sscanf(ip, " Ip: %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %*s %23s", no_routes) != 1 ||
-	    !udp || sscanf(udp, " Udp: %*s %23s", no_ports) != 1)
-		return NULL;
-	return pool_printf("%s %s", no_routes, no_ports);
-}
-
-void network_watch_dead_ends(struct network *network, pid_t init)
-{
-	if (network->plan->network.has_gateway || network->plan->network.host)
-		return;
-	network->counters_fd = open(pool_printf("/proc/%d/net/snmp", init), O_RDONLY | O_CLOEXEC);
-	if (network->counters_fd >= 0)
-		network->dead_ends_at_start = count_dead_ends(network->counters_fd);
-}
-
-bool network_was_missed(const struct network *network)
-{
-	const char *now =
-		network->dead_ends_at_start ? count_dead_ends(network->counters_fd) : NULL;
-
-	return now && !streq(now, network->dead_ends_at_start);
 }

@@ -23,11 +23,6 @@ struct network {
 
 	int traps_fd;
 	LIST_OF(uint64_t) waiting_calls;
-
-	/* With no gateway, the kernel's counters for the jail's loopback are all there is to see.
-	 */
-	int counters_fd;
-	const char *dead_ends_at_start; /* NULL if they are not watched */
 };
 
 /*
@@ -47,8 +42,3 @@ int network_order(struct network *network, const GatewayOrder *order,
 
 /* After the jail's end: waits until the gateway has passed on its last bytes, and is gone. */
 void network_finish(struct network *network);
-
-/* For a jail with no network grant. Call before its command starts. */
-void network_watch_dead_ends(struct network *network, pid_t init);
-/* Whether it, or a jail with the same loopback, has since tried a look-up or an outside address. */
-bool network_was_missed(const struct network *network);

@@ -139,6 +139,7 @@ enum progress session_take_report(struct session *session, const Report *report,
 		outcome->user_us = report->user_us;
 		outcome->system_us = report->system_us;
 		outcome->peak_bytes = report->peak_bytes;
+		outcome->met_dead_end = report->met_dead_end;
 		return ENDED;
 	default:
 		return error_set(err, report->number, "%s", report->text ?: "start the command");

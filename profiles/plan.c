@@ -116,22 +116,31 @@ static int choose_cwd(struct plan *plan, struct error *err)
 	return 0;
 }
 
-int plan_make(const struct request *request, struct plan *plan, struct error *err)
+int plan_begin(const struct request *request, struct plan *plan, struct error *err)
 {
 	*plan = (struct plan){ .command = request->command, .draft = request->draft };
 	if (places_find(&plan->places, err) < 0 || combine_layers(request, plan, err) < 0)
 		return -1;
 	plan_adopt_tool_settings(plan);
-	if (plan_network(plan, err) < 0 || plan_hide(plan, err) < 0 || choose_cwd(plan, err) < 0 ||
-	    plan_add_basics(plan, err) < 0 || plan_add_devices(plan, err) < 0)
+	if (plan_network(plan, err) < 0 || plan_hide(plan, err) < 0 || choose_cwd(plan, err) < 0)
+		return -1;
+	return plan_add_basics(plan, err);
+}
+
+int plan_grant(struct plan *plan, struct error *err)
+{
+	if (plan_add_devices(plan, err) < 0)
 		return -1;
 	plan_add_display(plan);
 	if (plan_add_grants(plan, err) < 0)
 		return -1;
 	if (geteuid() == 0)
 		plan_add_root_covers(plan);
-	if (plan_settle_mounts(plan, err) < 0)
-		return -1;
+	return plan_settle_mounts(plan, err);
+}
+
+int plan_finish(struct plan *plan, struct error *err)
+{
 	plan_environment(plan);
 	if (plan_add_tool_homes(plan, err) < 0)
 		return -1;

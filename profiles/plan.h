@@ -93,7 +93,13 @@ struct plan {
 	LIST_OF(struct note) notes;
 };
 
-int plan_make(const struct request *request, struct plan *plan, struct error *err);
+/*
+ * A plan is made in three steps. The first settles all that concerns the draft, and the second the
+ * caches, so that those who keep them can be at work meanwhile.
+ */
+int plan_begin(const struct request *request, struct plan *plan, struct error *err);
+int plan_grant(struct plan *plan, struct error *err);
+int plan_finish(struct plan *plan, struct error *err);
 
 /* The mount that decides what the jail has at `path`, of those that are settled. */
 const struct mount *plan_mount_at(const struct plan *plan, const char *path);

@@ -1,4 +1,4 @@
-/* The steps of plan_make, each in a file of its own. Not for use outside profiles/. */
+/* The parts of a plan, each in a file of its own. Not for use outside profiles/. */
 #pragma once
 
 #include "profiles/plan.h"

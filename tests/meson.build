@@ -27,11 +27,11 @@ allowed_calls = executable(
 
 without_call = executable('without-call', 'tools/without_call.c', dependencies: seccomp)
 
+overflow = executable('overflow', 'tools/overflow.c', kwargs: as_init + {'install': false})
+
 # An archive, so that the fuzzer takes no program's main, and no file that a target includes.
 program_parts = []
-foreach program : [
-  remand_agent, remand_commons, remand_gateway, remand_init, remand_keeper, remand_review,
-]
+foreach program : [remand_agent, remand_commons, remand_gateway, remand_keeper, remand_review]
   program_parts += program.extract_all_objects(recursive: false)
 endforeach
 
@@ -67,7 +67,7 @@ fuzzer = executable(
   include_directories: root,
   link_args: fuzzer_link_args,
   link_with: [
-    static_library('program-parts', objects: program_parts),
+    static_library('parts', init_sources, objects: program_parts, include_directories: root),
     command_line,
     jail,
     keeper_client,
@@ -79,6 +79,6 @@ test(
   'pytest',
   find_program('run'),
   args: meson.project_build_root(),
-  depends: [allowed_calls, fuzzer, probe, one_wall, without_call],
+  depends: [allowed_calls, fuzzer, probe, one_wall, overflow, without_call],
   timeout: 3600,
 )

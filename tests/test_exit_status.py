@@ -4,6 +4,7 @@ import signal
 
 import pytest
 from probes import profile, program, refusal
+from world import REMAND
 
 
 @pytest.mark.parametrize("verb", ["run", "exec"])
@@ -31,6 +32,14 @@ def test_a_failure_of_remands_own_gives_125(world):
     assert "no-such" in refusal(world, "-p", "no-such")
 
 
+def test_a_start_that_fails_with_init_up_runs_no_command(world):
+    slow_failure = "inject=pidfd_open:error=ENOMEM:delay_enter=300000"
+    done = world.host("strace", "-o", "/dev/null", "-e", slow_failure, REMAND, "exec", "echo",
+                      "ran", status=125)
+
+    assert done.stdout == "" and "open a pidfd for the jail" in done.stderr
+
+
 @pytest.mark.parametrize("name", ["./plain", "./folder"])
 def test_what_cannot_be_executed_gives_126(world, name):
     world.write({"plain": "", "folder/a": ""})
@@ -40,6 +49,14 @@ def test_what_cannot_be_executed_gives_126(world, name):
 @pytest.mark.parametrize("name", ["no-such-program", "./no-such", ""])
 def test_what_is_nowhere_gives_127(world, name):
     assert f"{name}: command not found" in world.remand("exec", name, status=127).stderr
+
+
+@pytest.mark.parametrize("name", ["./bin/script", "script"])
+def test_a_script_that_names_no_interpreter_is_run_by_the_shell(world, name):
+    program(world.project / "bin/script", 'printf "[%s]" "$@"; exit 3\n')
+    done = world.remand("exec", "--env", f"PATH={world.project}/bin", name, "a b", "", "$HOME",
+                        "-c", status=3)
+    assert done.stdout == "[a b][][$HOME][-c]"
 
 
 def test_a_script_saved_on_windows_shows_its_carriage_return(world):

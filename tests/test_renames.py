@@ -121,6 +121,14 @@ def test_a_move_that_cannot_be_finished_is_taken_back(world):
     assert snapshot(world.project) == before
 
 
+def test_a_folder_is_not_touched_for_a_move_to_another_mount(world):
+    world.write({"d/a": "a"})
+    script = ("was = os.stat('d/a').st_ctime_ns; rename('d', '/tmp/e')\n"
+              "print(os.stat('d/a').st_ctime_ns == was)")
+
+    assert world.remand("exec", "python3", "-c", RENAME + script).stdout == "EXDEV\nTrue\n"
+
+
 def test_a_read_only_folder_does_not_move(world):
     world.write({"fixed/d/a": "a"})
     move = ("python3", "-c", RENAME + "rename('fixed/d', 'fixed/e')")
