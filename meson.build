@@ -135,7 +135,11 @@ musl_headers = [
 ]
 on_musl = {
   'c_args': ['-fPIE', '-ffunction-sections'] + musl_headers,
-  'link_args': ['-static-pie', '-B/usr/lib' / musl, '-Wl,--gc-sections', '-lprotobuf-c'],
+  # By its path, since -lc could find glibc's.
+  'link_args': [
+    '-static-pie', '-nodefaultlibs', '-B/usr/lib' / musl, '-Wl,--gc-sections',
+    '-lprotobuf-c', '/usr/lib' / musl / 'libc.a', '-lgcc',
+  ],
 }
 has_musl = is_static and cc.links(
   '''#include <protobuf-c/protobuf-c.h>

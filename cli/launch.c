@@ -33,14 +33,32 @@ static void print_warnings(const struct plan *plan)
 			       note->origin ? ": " : "", note->text);
 }
 
-static int plan_and_call_keepers(struct launch *launch, struct error *err)
+/*
+ * Whoever has called counts as a running jail, and leaves its rules with the draft. So a start that
+ * may yet be refused calls only if it has no such rules, and nothing slow lies ahead of it.
+ */
+static bool may_call_early(const struct launch *launch)
 {
+	const struct plan *plan = &launch->plan;
+
+	return !plan->layers.profile->files->sensitive->n_items && !plan->hidden_in_project.count &&
+	       !plan->network.secrets.count && !launch->invocation->puts.count;
+}
+
+static int make_plan(struct launch *launch, struct error *err)
+{
+	struct workspace *workspace = &launch->workspace;
 	struct plan *plan = &launch->plan;
 
 	if (plan_begin(&launch->invocation->request, plan, err) < 0 ||
-	    (plan->project.path && project_claim_state(&plan->project, err) < 0) ||
-	    workspace_call_keeper(&launch->workspace, plan, err) < 0 || plan_grant(plan, err) < 0 ||
-	    workspace_call_commons(&launch->workspace, plan, err) < 0)
+	    (plan->project.path && project_claim_state(&plan->project, err) < 0))
+		return -1;
+
+	bool calls = may_call_early(launch);
+
+	if ((calls && workspace_call_keeper(workspace, plan, err) < 0) ||
+	    plan_grant(plan, err) < 0 ||
+	    (calls && workspace_call_commons(workspace, plan, err) < 0))
 		return -1;
 	return plan_finish(plan, err);
 }
@@ -137,8 +155,7 @@ static int prepare_and_run(struct launch *launch, struct error *err)
 	struct plan *plan = &launch->plan;
 	bool lists_home = invocation->verb->id == VERB_RUN && !invocation->quiet;
 
-	if (plan_and_call_keepers(launch, err) < 0 ||
-	    filters_prepare(plan, &launch->jail.filters, err) < 0 ||
+	if (make_plan(launch, err) < 0 || filters_prepare(plan, &launch->jail.filters, err) < 0 ||
 	    secret_values_fetch(plan, &launch->jail.network.secrets, err) < 0)
 		return -1;
 	if (!invocation->quiet)
@@ -208,11 +225,13 @@ int launch(struct invocation *invocation, struct error *err)
 		return attach(invocation, err);
 	heap_warm(HEAP_OF_A_START);
 	launch.invocation = invocation;
+	launch.workspace = workspace_new();
 	if (choose_command(invocation, err) < 0 ||
 	    run_report_open(&launch.report, invocation->report, invocation->request.project, err) <
 		    0)
 		return -1;
 	if (prepare_and_run(&launch, err) < 0) {
+		workspace_abandon(&launch.workspace);
 		report("%s", err->text);
 		launch.outcome.status = STATUS_REMAND_FAILED;
 	}

@@ -14,6 +14,13 @@
 #include "jail/spares.h"
 #include "overlay/draft.h"
 
+struct workspace workspace_new(void)
+{
+	return (struct workspace){ .keeper.socket_fd = -1,
+				   .shared = { -1, -1, -1, -1, -1 },
+				   .lifeline_fd = -1 };
+}
+
 int workspace_call_keeper(struct workspace *workspace, const struct plan *plan, struct error *err)
 {
 	struct strings sensitive = texts_as_strings(plan->layers.profile->files->sensitive);
@@ -21,8 +28,8 @@ int workspace_call_keeper(struct workspace *workspace, const struct plan *plan, 
 	KeeperRequest *join = &call->request;
 	struct stat project;
 
-	*workspace = (struct workspace){ .shared = { -1, -1, -1, -1, -1 }, .lifeline_fd = -1 };
-	if (plan->workspace == WORKSPACE__MODE__direct || plan->workspace == WORKSPACE__MODE__none)
+	if (call->program || plan->workspace == WORKSPACE__MODE__direct ||
+	    plan->workspace == WORKSPACE__MODE__none)
 		return 0;
 	if (stat(plan->project.path, &project) < 0)
 		return error_set(err, errno, "look at %s", plan->project.path);
@@ -57,13 +64,29 @@ static void explain_overlay_failure(const struct plan *plan, const char *lower, 
 		error_append(err, "%s", cause.data);
 }
 
+static void pass_notices_on(const KeeperReply *reply)
+{
+	for (size_t i = 0; reply && i < reply->n_notices; i++)
+		report("%s", reply->notices[i]);
+}
+
+void workspace_abandon(struct workspace *workspace)
+{
+	struct call *call = &workspace->keeper;
+
+	if (call->socket_fd < 0 || workspace->has_answer)
+		return;
+	call->reply = channel_receive(call->socket_fd, &keeper_reply__descriptor, NULL);
+	pass_notices_on(call->reply);
+}
+
 static int take_draft(struct workspace *workspace, struct plan *plan, struct error *err)
 {
 	struct call *call = &workspace->keeper;
 	int joined = call_finish(call, KEEPER_FIRST_MOUNT_FD + 1 + !!plan->git_folder, err);
 
-	for (size_t i = 0; call->reply && i < call->reply->n_notices; i++)
-		report("%s", call->reply->notices[i]);
+	workspace->has_answer = true;
+	pass_notices_on(call->reply);
 	if (call->reply && call->reply->failed_overlay)
 		explain_overlay_failure(plan, call->reply->failed_overlay, err);
 	LIST_FOR_EACH (mount, &plan->mounts)
@@ -100,7 +123,7 @@ int workspace_call_commons(struct workspace *workspace, const struct plan *plan,
 	if (caches.count > MOST_CACHES)
 		return error_set(err, 0, "files.cache has more than %d folders; name fewer",
 				 MOST_CACHES);
-	if (!needs_common_loopback(plan) && !caches.count)
+	if (call->program || (!needs_common_loopback(plan) && !caches.count))
 		return 0;
 	*call = call_new("remand-commons",
 			 commons_path(plan->project.state ?: plan->places.state.path, plan->draft),
@@ -185,6 +208,11 @@ static int watch(struct workspace *workspace, const struct call *call, struct er
 
 int workspace_join(struct workspace *workspace, struct plan *plan, struct error *err)
 {
+	/* Both are asked before either is waited for, so that they work at the same time. */
+	if (workspace_call_keeper(workspace, plan, err) < 0 ||
+	    workspace_call_commons(workspace, plan, err) < 0)
+		return -1;
+
 	/* One with a gateway has an address of its own in it, and would only evict a useful one. */
 	if (workspace->commons.program && !plan->network.has_gateway)
 		workspace->ground_key = ground_key(plan);

@@ -8,16 +8,21 @@
 struct workspace {
 	const char *draft; /* its name; NULL if the jail has none */
 	struct call keeper, commons;
+	bool has_answer; /* the keeper's was waited for */
 	struct shared_namespaces shared;
 	const char *ground_key; /* NULL if this jail neither takes a ground nor leaves one */
 	int lifeline_fd;        /* readable only if one of the two has died; -1 with neither */
 };
 
-/* These set the two to work, in this order, and wait for neither. */
+struct workspace workspace_new(void);
+
+/* Each sets one of the two to work, unless that was done, and does not wait for it. */
 int workspace_call_keeper(struct workspace *workspace, const struct plan *plan, struct error *err);
 int workspace_call_commons(struct workspace *workspace, const struct plan *plan, struct error *err);
-/* Takes their answers, and fills in each `prepared_fd` that the plan lacks. */
+/* Calls both, takes their answers, and fills in each `prepared_fd` that the plan lacks. */
 int workspace_join(struct workspace *workspace, struct plan *plan, struct error *err);
+/* After a failure: passes on what a keeper has said to a call, since it says that only once. */
+void workspace_abandon(struct workspace *workspace);
 
 /* From here on the jail counts as running until its init is gone, whatever befalls us. */
 int workspace_announce(struct workspace *workspace, struct plan *plan, int init_pidfd,

@@ -1,33 +1,37 @@
 #include "jail/execute.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
-/* For a script with no #! line. glibc's execvp has a shell run it, and musl's does not. */
-static const struct strings shell = WORDS("sh", "-c", "exec \"$0\" \"$@\"");
+#include "base/process.h"
 
-static char **as_vector(const struct strings *first, const struct strings *rest)
+/* With a NULL at the end, and room for one more word before the start. */
+static char **as_vector(const struct strings *words)
 {
-	const char **vector = pool_alloc((first->count + rest->count + 1) * sizeof(*vector));
-	const char **end = vector;
+	const char **vector = pool_alloc((words->count + 2) * sizeof(*vector));
 
-	LIST_FOR_EACH (word, first)
-		*end++ = *word;
-	LIST_FOR_EACH (word, rest)
-		*end++ = *word;
-	return (char **)vector;
+	for (size_t i = 0; i < words->count; i++)
+		vector[i + 1] = words->items[i];
+	return (char **)vector + 1;
 }
 
 char **execute_prepare(const struct strings *command, const struct strings *environment)
 {
-	environ = as_vector(&(struct strings){ 0 }, environment);
-	return as_vector(&shell, command);
+	environ = as_vector(environment);
+	return as_vector(command);
 }
 
-int execute(char **prepared)
+int execute(char **argv)
 {
-	execvp(prepared[shell.count], prepared + shell.count);
-	if (errno == ENOEXEC)
-		execv("/bin/sh", prepared);
+	execvp(*argv, argv);
+	if (errno != ENOEXEC)
+		return errno;
+
+	/* A script with no #! line. glibc's execvp has a shell run it, and musl's does not. */
+	if (!strchr(*argv, '/'))
+		*argv = (char *)program_find(*argv, getenv("PATH") ?: SYSTEM_PATH) ?: *argv;
+	*--argv = "/bin/sh";
+	execv(*argv, argv);
 	return errno;
 }

@@ -5,5 +5,5 @@
 
 /* Takes `environment` on, and all the memory that execute needs, since a filter may deny more. */
 char **execute_prepare(const struct strings *command, const struct strings *environment);
-/* Returns only if it fails, with the errno. */
-int execute(char **prepared);
+/* Takes what that gave. Returns only if it fails, with the errno. */
+int execute(char **argv);

@@ -157,7 +157,7 @@ static _Noreturn void end_jail(const struct init *init, int status)
 	report.system_us = microseconds(usage.ru_stime);
 	report.peak_bytes = usage.ru_maxrss * 1024LL;
 	report.has_met_dead_end = report.met_dead_end =
-		status && count_dead_ends() != init->dead_ends;
+		(status || init->timed_out) && count_dead_ends() != init->dead_ends;
 	channel_send(init->control_fd, &report.base, NULL);
 
 	/* Our exit would slow the launcher's. But a terminal ends only by it. */
@@ -279,7 +279,9 @@ int main(int argc, char **argv)
 		return STATUS_REMAND_FAILED;
 	}
 	init.control_fd = strtol(argv[1], NULL, 10);
-	sigfillset(&signals);
+
+	/* musl's sigfillset leaves out the signal that glibc calls SIGRTMIN. */
+	memset(&signals, UCHAR_MAX, sizeof(signals));
 	sigprocmask(SIG_SETMASK, &signals, NULL);
 	init.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
 

@@ -53,7 +53,7 @@ def test_what_is_nowhere_gives_127(world, name):
 
 @pytest.mark.parametrize("name", ["./bin/script", "script"])
 def test_a_script_that_names_no_interpreter_is_run_by_the_shell(world, name):
-    program(world.project / "bin/script", 'printf "[%s]" "$@"; exit 3\n')
+    program(world.project / "bin/script", 'printf "[%s]" "$@"; exit 3 # \a\n')
     done = world.remand("exec", "--env", f"PATH={world.project}/bin", name, "a b", "", "$HOME",
                         "-c", status=3)
     assert done.stdout == "[a b][][$HOME][-c]"

@@ -164,6 +164,7 @@ def test_a_command_that_fails_for_want_of_any_grant_is_told_so(net, mode):
         assert is_told("getent hosts api.example") and is_told(f"curl -s {PUBLIC}")
         assert not is_told("curl -s localhost") and not is_told(f"curl -s {PUBLIC}; true")
         assert not is_told(f"curl -s {PUBLIC}", "-q") and not is_told(f"curl -s {PUBLIC}", *API)
+        assert is_told(f"trap 'exit 0' TERM; curl -s {PUBLIC}; sleep 999", "--time", "1s")
         (net.outside / "resolv.conf").write_text("nameserver 127.0.0.53\n")
         assert is_told("getent hosts api.example")
     assert net.asked == []

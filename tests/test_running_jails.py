@@ -60,6 +60,12 @@ def test_an_attached_command_has_the_same_walls(world):
         assert attached("ls", "/proc/self/fd").stdout.split() == ["0", "1", "2", "3"]
 
 
+def test_no_real_time_signal_ends_what_serves_an_attached_command(world):
+    with started(world, WAIT):
+        world.remand("attach", only_id(world), "sh", "-c",
+                     "for number in $(seq 34 64); do kill -$number $PPID; done; exit 3", status=3)
+
+
 def test_streams_reach_an_attached_command(world):
     world.write({"input": "from a file"}, world.outside)
     with started(world, WAIT), open(world.outside / "input") as file:
