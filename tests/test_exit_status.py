@@ -35,7 +35,7 @@ def test_a_failure_of_remands_own_gives_125(world):
 def test_a_start_that_fails_with_init_up_runs_no_command(world):
     slow_failure = "inject=pidfd_open:error=ENOMEM:delay_enter=300000"
     done = world.host("strace", "-o", "/dev/null", "-e", slow_failure, REMAND, "exec", "echo",
-                      "ran", status=125)
+                      "ran", status=125, env=world.traceable_env())
 
     assert done.stdout == "" and "open a pidfd for the jail" in done.stderr
 

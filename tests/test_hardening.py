@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import binaries
-from probes import TOOLS
+from probes import IS_SANITIZED, TOOLS
 from world import REMAND
 
 PROGRAMS = binaries.programs(Path(REMAND).parent.parent)
@@ -44,8 +44,10 @@ def test_calls_are_fortified_unless_a_sanitizer_must_see_into_them(program):
 def test_a_program_built_as_init_is_stops_at_an_overflow(world, call):
     overflow = TOOLS / "overflow"
     flags = compiles(overflow)[0]
-    if "-O0" in flags or any(flag.startswith("-fsanitize") for flag in flags):
-        pytest.skip("fortified calls need the optimizer, and give way to a sanitizer")
+    if "-O0" in flags:
+        pytest.skip("fortified calls need the optimizer")
+    if IS_SANITIZED:
+        pytest.skip("fortified calls give way to a sanitizer")
 
     world.host(overflow, call, 8)
     world.host(overflow, call, 9, status=-signal.SIGABRT)
