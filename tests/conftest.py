@@ -19,9 +19,10 @@ def pytest_addoption(parser):
 
 
 def pytest_configure():
-    # A shell ignores these for a job in the background, and every child would inherit that.
+    # A job in the background or under nohup ignores these, and every child would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True)
