@@ -9,6 +9,7 @@ base = static_library(
   'path.c',
   'process.c',
   'quote.c',
+  'read.c',
   'resolve.c',
   'stall.c',
   'suggest.c',

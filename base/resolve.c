@@ -3,8 +3,8 @@
 #include <fcntl.h>
 
 #include "base/cleanup.h"
-#include "base/files.h"
 #include "base/path.h"
+#include "base/read.h"
 
 /* The kernel's own bound. */
 #define LINK_LIMIT 40

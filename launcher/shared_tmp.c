@@ -138,7 +138,7 @@ void shared_tmp_trim(const struct acquired *acquired)
 	struct timespec now;
 	struct stat status;
 
-	if (!path || !names_in(path).count)
+	if (!path || count_names(AT_FDCWD, path) <= 0)
 		return;
 	clock_gettime(CLOCK_REALTIME, &now);
 	if (stat(parent, &status) == 0 && status.st_mtime > now.tv_sec)

@@ -53,10 +53,9 @@ bool draft_has_pending(const char *draft)
 
 bool layer_is_blank(const char *draft, enum layer_index index)
 {
-	AUTO(strings_free) struct heap_strings names = { 0 };
-	AUTO_FD int fd = open_directory(AT_FDCWD, layer_upper_path(draft, index));
+	ssize_t count = count_names(AT_FDCWD, layer_upper_path(draft, index));
 
-	return fd < 0 ? errno == ENOENT : list_directory(fd, &names) == 0 && !names.count;
+	return count < 0 ? errno == ENOENT : !count;
 }
 
 bool draft_is_blank(const char *draft)

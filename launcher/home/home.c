@@ -123,12 +123,12 @@ static int choose_place_to_keep(struct home *home, const struct plan *plan, cons
 	if (!(home->keep_at = given_path_check(&plan->places, plan->project.path, given, err)))
 		return error_context(err, "--keep-home %s", given);
 
-	AUTO(strings_free) struct heap_strings names = { 0 };
 	AUTO_FD int fd = open(given, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	ssize_t count = fd < 0 ? -1 : count_names(fd, "");
 
-	if (fd < 0 ? errno != ENOENT : list_directory(fd, &names) < 0)
+	if (count < 0 && errno != ENOENT)
 		return error_set(err, errno, "--keep-home %s", given);
-	if (names.count)
+	if (count > 0)
 		return error_set(err, 0, "--keep-home %s: it is not empty; name a new directory",
 				 given);
 	if (!*given || access(pool_keep(path_parent(home->keep_at)), W_OK) < 0)

@@ -46,12 +46,12 @@ static void move_link_aside(int home_fd, const char *path)
 
 static bool has_content(int dir_fd, const char *name, bool is_directory)
 {
-	AUTO(strings_free) struct heap_strings names = { 0 };
-	AUTO_FD int fd = is_directory ? open_directory(dir_fd, name) : open_regular(dir_fd, name);
+	if (is_directory)
+		return count_names(dir_fd, name) > 0;
+
+	AUTO_FD int fd = open_regular(dir_fd, name);
 	struct stat status;
 
-	if (is_directory)
-		return fd >= 0 && list_directory(fd, &names) == 0 && names.count;
 	return fstat(fd, &status) == 0 && status.st_size;
 }
 
