@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "host/wait.h"
+#include "jail/walls/mount_point.h"
 
 #define LARGEST_LIST (16 << 20)
 
@@ -46,24 +47,6 @@ static void add_needed(const struct plan *plan, const struct mounts *mounts, str
 			add_once(needed, directory);
 		add_once(needed, path);
 	}
-}
-
-static bool is_absent(int home_fd, const char *path)
-{
-	AUTO_FD int fd = open_without_links(home_fd, path, O_PATH | O_NOFOLLOW);
-
-	return fd < 0 && errno == ENOENT;
-}
-
-/* Whatever has content, or is of another type, is a jail's own by now. */
-static void remove_if_empty(int home_fd, const char *path)
-{
-	AUTO_FD int dir_fd = open_parent(home_fd, path);
-	struct stat status;
-
-	if (dir_fd >= 0 && fstatat(dir_fd, path_name(path), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	    (S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && !status.st_size)))
-		unlinkat(dir_fd, path_name(path), S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
 }
 
 /* Each path ends with a NUL. One that does not was cut short by a crash. */
@@ -110,12 +93,12 @@ static void settle(int home_fd, const struct strings *needed)
 		if (strings_contain(needed, path) || another_jail_needs(path)) {
 			POOL_ADD(&kept, path);
 		} else {
-			remove_if_empty(home_fd, path);
+			mount_point_remove_if_empty(home_fd, path);
 			has_changed = true;
 		}
 	}
 	LIST_FOR_EACH (path, needed)
-		if (!strings_contain(&listed, *path) && is_absent(home_fd, *path)) {
+		if (!strings_contain(&listed, *path) && mount_point_is_absent(home_fd, *path)) {
 			POOL_ADD(&kept, *path);
 			has_changed = true;
 		}

@@ -49,6 +49,7 @@ jail = static_library(
   'traps/starts.c',
   'traps/traps.c',
   'traps/watches.c',
+  'walls/checked_open.c',
   'walls/detached_mount.c',
   'walls/enter.c',
   'walls/filters.c',

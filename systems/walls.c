@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "host/namespace.h"
 #include "jail/protocol/init.pb-c.h"
+#include "jail/walls/checked_open.h"
 #include "jail/walls/filters.h"
 #include "jail/walls/isolate.h"
 #include "jail/walls/rootfs.h"
@@ -109,7 +110,7 @@ static int enter_root(const struct addition *addition, const struct add_step *st
 
 	return rootfs_enter(&acquired, &root_template, err) < 0
 		       ? -1
-		       : rootfs_enter_directory(STEP_OUTPUT, err);
+		       : working_directory_enter(STEP_OUTPUT, err);
 }
 
 /*

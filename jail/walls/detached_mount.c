@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "host/namespace.h"
+#include "jail/walls/checked_open.h"
 #include "jail/walls/tmpfs.h"
 
 #define NO_SUID_OR_DEVICES (MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)
@@ -21,14 +22,9 @@ static int clone_path(int dir_fd, const char *path, uint64_t attributes)
 
 static int clone_link(int dir_fd, const char *path)
 {
-	AUTO_FD int fd = open_without_links(dir_fd, path, O_PATH | O_NOFOLLOW);
-	struct stat status;
+	AUTO_FD int fd = link_open(dir_fd, path);
 
-	if (fd < 0 || fstat(fd, &status) < 0)
-		return -1;
-	/* A file that has taken its place since the plan was made is not granted. */
-	errno = ESTALE;
-	return S_ISLNK(status.st_mode) ? mount_clone(fd, READ_ONLY) : -1;
+	return fd < 0 ? -1 : mount_clone(fd, READ_ONLY);
 }
 
 int blanks_make(int root_fd)

@@ -14,9 +14,9 @@
 #include "confine/capabilities.h"
 #include "host/namespace.h"
 #include "jail/protocol/init.pb-c.h"
+#include "jail/walls/checked_open.h"
 #include "jail/walls/landlock_rules.h"
 #include "jail/walls/rootfs.h"
-#include "jail/walls/system_root.h"
 
 struct setup_call {
 	struct jail_setup *setup;
@@ -48,7 +48,7 @@ static int raise_walls(struct jail_setup *setup, struct channel_fds *for_launche
 	*tap_count = isolate_taps(&acquired->plan->network, for_launcher);
 	if (capabilities_drop(err) < 0 ||
 	    /* With no more rights than the command has, as the draft may have a link there. */
-	    rootfs_enter_directory(acquired->plan->cwd, err) < 0 ||
+	    working_directory_enter(acquired->plan->cwd, err) < 0 ||
 	    /* Last, so that the allowlist needs none of the calls above. */
 	    filters_install(setup->filters, listener_fd, err) < 0)
 		return -1;

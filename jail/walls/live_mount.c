@@ -12,6 +12,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "host/namespace.h"
+#include "jail/walls/checked_open.h"
 #include "jail/walls/detached_mount.h"
 #include "jail/walls/mount_point.h"
 
@@ -137,10 +138,8 @@ static int make_point_in_scaffold(const struct live_job *job, const struct mount
 				  int scaffold_fd)
 {
 	struct mount_attr writable = { .attr_clr = MOUNT_ATTR_RDONLY };
-	struct stat status;
 
-	if (fstat(scaffold_fd, &status) < 0 ||
-	    status.st_dev != acquired_for(job->running, scaffold)->device)
+	if (!is_on_device(scaffold_fd, acquired_for(job->running, scaffold)->device))
 		return error_set(job->err, 0, "the jail's %s has been replaced; start it again",
 				 scaffold->path);
 

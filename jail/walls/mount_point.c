@@ -93,3 +93,21 @@ int mount_point_write(int parent_fd, const char *path, const struct mount *mount
 		return fail(mount, err);
 	return 0;
 }
+
+bool mount_point_is_absent(int parent_fd, const char *path)
+{
+	AUTO_FD int fd = open_without_links(parent_fd, path, O_PATH | O_NOFOLLOW);
+
+	return fd < 0 && errno == ENOENT;
+}
+
+/* Whatever has content, or is of another type, is a jail's own by now. */
+void mount_point_remove_if_empty(int parent_fd, const char *path)
+{
+	AUTO_FD int dir_fd = open_parent(parent_fd, path);
+	struct stat status;
+
+	if (dir_fd >= 0 && fstatat(dir_fd, path_name(path), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    (S_ISDIR(status.st_mode) || (S_ISREG(status.st_mode) && !status.st_size)))
+		unlinkat(dir_fd, path_name(path), S_ISDIR(status.st_mode) ? AT_REMOVEDIR : 0);
+}

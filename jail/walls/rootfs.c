@@ -1,7 +1,6 @@
 #include "jail/walls/rootfs.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sched.h>
 #include <sys/syscall.h>
 
@@ -306,19 +305,4 @@ int rootfs_enter(const struct acquired *acquired, struct root_template_fds *root
 	if (root_template->host_fd < 0)
 		root_template->host_fd = fd_take(&builder.host_namespace_fd);
 	return mount_make_read_only(from->tmpfs_fd) < 0 ? fail(root, err) : 0;
-}
-
-int rootfs_enter_directory(const char *path, struct error *err)
-{
-	/* A link into /proc/self/fd would lead to a directory that the launcher has open. */
-	struct open_how how = { O_PATH | O_DIRECTORY | O_CLOEXEC,
-				.resolve = RESOLVE_NO_MAGICLINKS };
-	AUTO_FD int fd = syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how));
-
-	if (fd >= 0 && fchdir(fd) == 0)
-		return 0;
-	error_fill(err, errno, "enter %s in the jail", path);
-	return error_cure(
-		err,
-		"if the draft removed it, or was pinned without it, start from another directory");
 }

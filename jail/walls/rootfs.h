@@ -35,5 +35,3 @@ int rootfs_copy_host(const struct root_template_fds *root_template);
 /* Moves it from there into the jail's. If there is no template, a new one is built and returned. */
 int rootfs_enter(const struct acquired *acquired, struct root_template_fds *root_template,
 		 struct error *err);
-/* Changes the working directory, once inside. */
-int rootfs_enter_directory(const char *path, struct error *err);

@@ -1,9 +1,6 @@
 #include "jail/walls/system_root.h"
 
-#include <fcntl.h>
-
 #include "base/cleanup.h"
-#include "base/files.h"
 #include "host/namespace.h"
 #include "jail/walls/mount_point.h"
 
@@ -39,15 +36,4 @@ void own_directories_close(struct own_directories *own)
 {
 	ARRAY_FOR_EACH (fd, own->fds)
 		fd_close(fd);
-}
-
-int init_open(const char *path, const struct stat *expected)
-{
-	AUTO_FD int fd = open_without_links(AT_FDCWD, path, O_PATH);
-	struct stat found;
-
-	if (fd < 0 || fstat(fd, &found) < 0)
-		return -1;
-	errno = ESTALE;
-	return same_inode(&found, expected) ? fd_take(&fd) : -1;
 }

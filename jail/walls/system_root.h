@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "base/error.h"
 
 struct own_directories {
@@ -17,6 +15,3 @@ int own_directories_mount(struct own_directories *own, int root_fd, struct error
 /* Reports through errno. */
 int own_directories_seal(const struct own_directories *own);
 void own_directories_close(struct own_directories *own);
-
-/* Opens the jail's pid 1, if it is the host's `expected`: a jail with nesting can move /.remand. */
-int init_open(const char *path, const struct stat *expected);
