@@ -55,6 +55,7 @@ profiles = static_library(
   'plan/identity.c',
   'plan/installed.c',
   'plan/instructions.c',
+  'plan/links.c',
   'plan/listed_files.c',
   'plan/live.c',
   'plan/login.c',

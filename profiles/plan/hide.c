@@ -7,17 +7,8 @@
 
 #include "base/path.h"
 #include "profiles/plan/git_facts.h"
+#include "profiles/plan/links.h"
 #include "profiles/plan/pattern.h"
-
-/* If a jail pointed one of these links elsewhere, the next jail would see the old target. */
-static void guard_links(struct plan *plan, const struct resolved *hidden, const Origin *origin)
-{
-	LIST_FOR_EACH (link, &hidden->links) {
-		POOL_ADD(&plan->mounts, (struct mount){ MOUNT_LINK, link->path, link->target,
-							.is_pinned = true, .origin = origin });
-		plan_make_sensitive(plan, link->path, origin);
-	}
-}
 
 /* NULL unless the draft is pinned. Its copy may have files and links that the host has lost. */
 static const char *pinned_project(const struct plan *plan)
@@ -30,52 +21,6 @@ static const char *pinned_project(const struct plan *plan)
 		pool_printf("%s/" PINNED_PROJECT, draft_path(plan->project.state, plan->draft));
 
 	return access(pin, F_OK) == 0 ? path_resolve(pin).path : NULL;
-}
-
-/* Where `path` leads by the links of the copy `pin`; NULL unless that is in the project. */
-static const char *resolve_in_pin(const struct plan *plan, const char *pin, const char *path)
-{
-	const char *project = plan->project.path, *inside = NULL, *rest = path;
-
-	while (pin && !inside && *rest) {
-		rest = strchrnul(rest + 1, '/');
-		inside = path_below(
-			path_resolve(pool_printf("%.*s", (int)(rest - path), path)).path, project);
-	}
-	if (!inside)
-		return NULL;
-
-	const char *target = path_resolve(pool_printf("%s/%s%s", pin, inside, rest)).path;
-
-	if ((inside = path_below(target, pin)))
-		return pool_printf("%s%s%s", project, *inside ? "/" : "", inside);
-	return path_is_within(target, project) ? target : NULL;
-}
-
-static void hide_path(struct plan *plan, const char *pin, const char *path, const Origin *origin)
-{
-	struct resolved resolved = path_resolve(path);
-	const char *normal = pool_keep(path_normalize(path));
-	const char *directory = path_resolve(pool_keep(path_parent(normal))).path;
-
-	/* Of a link, both ends are hidden, or the content could be read by its other name. */
-	POOL_ADD(&plan->hidden,
-		 (struct planned_text){ pool_keep(path_join(directory, path_name(normal))),
-					origin });
-	if (resolved.links.count && !path_is_within(resolved.path, "/dev") &&
-	    !path_is_within(resolved.path, "/proc"))
-		POOL_ADD(&plan->hidden, (struct planned_text){ resolved.path, origin });
-	guard_links(plan, &resolved, origin);
-
-	const char *above = resolve_in_pin(plan, pin, pool_keep(path_parent(normal)));
-	const char *const in_pin[] = { above ? pool_keep(path_join(above, path_name(normal)))
-					     : NULL,
-				       resolve_in_pin(plan, pin, normal),
-				       resolve_in_pin(plan, pin, resolved.path) };
-
-	ARRAY_FOR_EACH (each, in_pin)
-		if (*each)
-			POOL_ADD(&plan->hidden, (struct planned_text){ *each, origin });
 }
 
 /* A directory is hidden whole, so a final "/" or "/" "**" adds nothing. */
@@ -188,12 +133,12 @@ static int hide_item(struct plan *plan, const Text *item, const char *relative_t
 	if (path)
 		warn_of_likely_mistakes(plan, item, pattern ? NULL : path);
 	if (path && !pattern)
-		hide_path(plan, patterns->pin, path, item->origin);
+		plan_hide_path(plan, patterns->pin, path, item->origin);
 	if (path && pattern) {
 		struct resolved directory = path_resolve(path);
 		const char *in_pin = resolve_in_pin(plan, patterns->pin, path);
 
-		guard_links(plan, &directory, item->origin);
+		plan_guard_links(plan, &directory, item->origin);
 		patterns_add(patterns, directory.path, pattern, item->origin);
 		if (in_pin && !streq(in_pin, directory.path))
 			patterns_add(patterns, in_pin, pattern, item->origin);
@@ -261,7 +206,7 @@ int plan_hide(struct plan *plan, struct error *err)
 	struct planned_texts matches = patterns_expand(&patterns);
 
 	LIST_FOR_EACH (match, &matches)
-		hide_path(plan, patterns.pin, match->text, match->origin);
+		plan_hide_path(plan, patterns.pin, match->text, match->origin);
 	keep_outermost(plan);
 
 	LIST_FOR_EACH (hidden, &plan->hidden) {

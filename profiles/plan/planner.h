@@ -45,9 +45,6 @@ int plan_hide(struct plan *plan, struct error *err);
 /* Fails if git tracks a hidden file, since the jail could then commit its deletion. */
 int plan_check_untracked(struct plan *plan, struct error *err);
 
-/* For a real path that decides what later jails may do. One outside the project is passed over. */
-void plan_make_sensitive(struct plan *plan, const char *path, const Origin *origin);
-
 /* These add mounts unsorted, and may add several for one path. */
 int plan_add_basics(struct plan *plan, struct error *err);
 void plan_add_project(struct plan *plan);

@@ -5,6 +5,7 @@
 #include "host/git_directory.h"
 #include "host/helper.h"
 #include "profiles/load/value.h"
+#include "profiles/plan/links.h"
 
 static void add_tree(struct plan *plan, const char *path)
 {
@@ -25,21 +26,6 @@ static void add_tree(struct plan *plan, const char *path)
 			 (struct mount){ MOUNT_SCAFFOLD,
 					 pool_printf("%.*s", (int)(slash - path), path), NULL,
 					 ACCESS_LIST, true });
-}
-
-void plan_make_sensitive(struct plan *plan, const char *path, const Origin *origin)
-{
-	const char *inside = plan->project.path ? path_below(path, plan->project.path) : NULL;
-
-	if (!inside || !*inside)
-		return;
-
-	char *pattern = pool_printf("/%s", inside);
-
-	for (char *at = pattern; (at = strpbrk(at, "*[\\ \t\r\n"));)
-		*at = '?';
-	profile_set(plan->profile, "files.sensitive", pattern, (Origin *)origin,
-		    &(struct error){ 0 });
 }
 
 /* An apply that changed one would widen the jails that use it. */
