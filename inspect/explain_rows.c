@@ -153,8 +153,7 @@ static void add_files(const struct plan *plan, struct explain_rows *rows)
 static void add_environment(const struct plan *plan, struct explain_rows *rows)
 {
 	LIST_FOR_EACH (variable, &plan->environment) {
-		const char *name =
-			pool_printf("%.*s", (int)strcspn(variable->text, "="), variable->text);
+		const char *name = variable_name(variable->text);
 		const char *own = getenv(name), *value = variable->text + strlen(name) + 1;
 		bool is_passed = variable->origin && own && streq(own, value);
 

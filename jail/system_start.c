@@ -9,12 +9,8 @@ static struct strings usual_open_directories(const struct planned_system *system
 
 	POOL_ADD(&directories, "/var/tmp");
 	POOL_ADD(&directories, "/run/lock");
-	LIST_FOR_EACH (assignment, &system->environment) {
-		const char *value = strchr(*assignment, '=') + 1;
-
-		if (*value == '/')
-			POOL_ADD(&directories, value);
-	}
+	LIST_FOR_EACH (path, &system->named_paths)
+		POOL_ADD(&directories, *path);
 	return directories;
 }
 

@@ -15,29 +15,6 @@ static const char *const certificate_variables[] = { CERTIFICATE_VARIABLES };
 static const char *const git_overrides[] = { "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=include.path",
 					     ("GIT_CONFIG_VALUE_0=" JAIL_GIT_OVERRIDES) };
 
-void plan_set_variable(struct plan *plan, const char *assignment, const Origin *origin)
-{
-	size_t through_equals = strcspn(assignment, "=") + 1;
-
-	LIST_FOR_EACH (variable, &plan->environment) {
-		if (strncmp(variable->text, assignment, through_equals) == 0) {
-			*variable = (struct planned_text){ assignment, origin };
-			return;
-		}
-	}
-	POOL_ADD(&plan->environment, (struct planned_text){ assignment, origin });
-}
-
-const char *plan_jails_variable(const struct plan *plan, const char *name)
-{
-	size_t length = strlen(name);
-
-	LIST_FOR_EACH (variable, &plan->environment)
-		if (starts_with(variable->text, name) && variable->text[length] == '=')
-			return variable->text + length + 1;
-	return NULL;
-}
-
 static const char *visible_path(struct plan *plan, const char *host_path)
 {
 	struct strings directories = strings_split(host_path, ":"), visible = { 0 };

@@ -137,6 +137,7 @@ struct planned_system {
 	const char *shell, *path;   /* the second is an assignment to PATH */
 	bool is_bootstrapped;       /* so that remand wrote its apt sources, and no stranger */
 	struct strings environment; /* the image's, which sudo starts from too */
+	struct strings named_paths; /* the values in that which are absolute paths */
 	struct strings mirrors;     /* those that the jail may reach */
 	const char *host_program;   /* the command's real path, if it comes along from the host */
 	const Origin *origin;
@@ -211,6 +212,8 @@ void covers_add_kernel_secrets(struct mounts *covers);
 
 /* Where the caller's shell would find the program `name`, or NULL. */
 const char *plan_find_program(const struct plan *plan, const char *name);
+/* The NAME of NAME=VALUE, in the pool. */
+const char *variable_name(const char *assignment);
 
 /* The real path of the first runsc on the PATH that no jail could have written; or NULL. */
 const char *runsc_find(const struct places *places, const char *project, struct error *err);

@@ -24,8 +24,8 @@ void plan_substitute(struct plan *plan, const char *path, const char *own_file);
 
 /* Before all of those. It takes the host's toolchains out of the profile. */
 int plan_system(struct plan *plan, struct error *err);
-/* HOST or HOST:PORT of each repository that apt or apk has beneath `root`. Follows no link. */
-struct strings mirrors_named_in(const char *root);
+/* A step of that, from the image's `assignments`. */
+void system_set_variables(struct planned_system *system, const struct strings *assignments);
 /* The rest are only for a plan that has a system. */
 void plan_allow_mirror(struct plan *plan);
 void plan_add_system(struct plan *plan);

@@ -1,6 +1,6 @@
 /*
  * `system`: another root in place of the host's. Nothing is read of the layer, and of the root only
- * whether a shell is there and what mirror.c says.
+ * whether a shell is there and what package_sources.c says.
  */
 #include "host/systems.h"
 #include "profiles/plan/planner.h"
@@ -9,7 +9,6 @@
 
 #include "base/files.h"
 #include "base/path.h"
-#include "base/process.h"
 #include "profiles/plan/system_paths.h"
 
 #define STOCK_DEFAULT "stock/default.yaml"
@@ -61,22 +60,6 @@ static bool root_has(const struct planned_system *system, const char *path)
 	return fd >= 0;
 }
 
-static void read_environment(struct planned_system *system, const SystemRecord *record)
-{
-	const char *path = SYSTEM_PATH;
-
-	POOL_ADD(&system->environment, "LANG=C.UTF-8");
-	POOL_ADD(&system->environment, pool_printf("SHELL=%s", system->shell));
-	LIST_FOR_EACH (assignment, &STRINGS_IN(record, environment)) {
-		if (starts_with(*assignment, "PATH="))
-			path = *assignment + strlen("PATH=");
-		else if (strchr(*assignment, '=') && **assignment != '=')
-			POOL_ADD(&system->environment, *assignment);
-	}
-	system->path = pool_printf("PATH=" JAIL_PROGRAMS ":%s:" JAIL_HOST_PROGRAMS, path);
-	POOL_ADD(&system->environment, system->path);
-}
-
 /* With no command, run starts $SHELL, which is the host's. */
 static void replace_shell(struct plan *plan)
 {
@@ -111,7 +94,7 @@ int plan_system(struct plan *plan, struct error *err)
 	system->is_bootstrapped =
 		name_matches(found.record->source, &WORDS("debian:*", "ubuntu:*"));
 	system->shell = root_has(system, "/bin/bash") ? "/bin/bash" : "/bin/sh";
-	read_environment(system, found.record);
+	system_set_variables(system, &STRINGS_IN(found.record, environment));
 	replace_shell(plan);
 	leave_out(plan->profile->files->read, is_toolchain_path);
 	leave_out(plan->profile->files->cache, is_toolchain_path);
@@ -217,19 +200,5 @@ void plan_add_system_resolver(struct plan *plan)
 			plan_insert_mount(plan,
 					  (struct mount){ MOUNT_HOST, *path, file.path, ACCESS_READ,
 							  .makes_mount_point = true });
-	}
-}
-
-void plan_add_system_variables(struct plan *plan)
-{
-	const struct strings *all = &plan->system->environment;
-
-	/* Of two assignments to a name, the later counts. */
-	for (size_t i = all->count; i--;) {
-		AUTO_FREE char *name =
-			must_have(strndup(all->items[i], strcspn(all->items[i], "=")));
-
-		if (!plan_jails_variable(plan, name))
-			plan_set_variable(plan, all->items[i], plan->system->origin);
 	}
 }

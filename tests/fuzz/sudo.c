@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 
 #include "base/path.h"
-#include "profiles/plan/planner.h"
+#include "profiles/plan/package_sources.h"
 #include "seccomp/load.h"
 #include "tests/fuzz/fuzz.h"
 
