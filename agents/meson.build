@@ -19,6 +19,7 @@ agent_sources = [
     'init/settings_file.c',
     'mcp/rpc.c',
     'mcp/server.c',
+    'mcp/tool_output.c',
     'mcp/tool_process.c',
     'mcp/tools.c',
     'mcp/versions.c',

@@ -75,7 +75,7 @@ static void start_waiting_calls(void)
 static void finish_call(struct tool_call *call)
 {
 	int status = tool_process_end(call->process);
-	AUTO_FREE char *output = tool_process_output(call->process);
+	const struct tool_output *output = &call->process->output;
 
 	if (call->id)
 		rpc_answer(&server.rpc, call->id,
@@ -195,7 +195,8 @@ static int serve_once(struct error *err)
 	for (size_t i = running; i--;) {
 		struct tool_process *process = server.calls[i].process;
 
-		if ((events[CALLS + i].revents && !tool_process_read(process)) ||
+		if ((events[CALLS + i].revents &&
+		     !tool_output_read(&process->output, process->output_fd)) ||
 		    is_due(process->kill_at_ms))
 			finish_call(&server.calls[i]);
 	}

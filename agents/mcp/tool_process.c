@@ -1,13 +1,11 @@
 #include "agents/mcp/tool_process.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/prctl.h>
 
 #include "base/cleanup.h"
 #include "base/process.h"
-#include "base/quote.h"
 #include "base/status.h"
 
 #define STOP_GRACE_MS 2000
@@ -47,17 +45,6 @@ int tool_process_fork(struct tool_process *process, struct error *err)
 	return 0;
 }
 
-bool tool_process_read(struct tool_process *process)
-{
-	char *part = process->size < KEPT_BYTES ? process->head : process->tail;
-	size_t offset = process->size % KEPT_BYTES;
-	ssize_t count =
-		TEMP_FAILURE_RETRY(read(process->output_fd, part + offset, KEPT_BYTES - offset));
-
-	process->size += count > 0 ? count : 0;
-	return count > 0;
-}
-
 void tool_process_stop(struct tool_process *process)
 {
 	if (process->kill_at_ms)
@@ -72,34 +59,4 @@ int tool_process_end(struct tool_process *process)
 		kill(process->pid, SIGKILL);
 	fd_close(&process->output_fd);
 	return process_wait(process->pid);
-}
-
-static void write_range(FILE *out, const struct tool_process *process, uint64_t from, uint64_t to)
-{
-	for (uint64_t at = from; at < to; at++) {
-		char byte = (at < KEPT_BYTES ? process->head : process->tail)[at % KEPT_BYTES];
-
-		/* A NUL would end the text. This byte is not UTF-8, and is replaced as such. */
-		fputc(byte ?: 0xff, out);
-	}
-}
-
-char *tool_process_output(const struct tool_process *process)
-{
-	AUTO_FREE char *bytes = NULL;
-	size_t size;
-	FILE *out = must_have(open_memstream(&bytes, &size));
-
-	if (process->size <= sizeof(process->head) + sizeof(process->tail)) {
-		write_range(out, process, 0, process->size);
-	} else {
-		write_range(out, process, 0, KEPT_BYTES);
-		fprintf(out,
-			"\n[output truncated: %" PRIu64 " of %" PRIu64 " bytes were cut here]\n",
-			process->size - sizeof(process->head) - sizeof(process->tail),
-			process->size);
-		write_range(out, process, process->size - KEPT_BYTES, process->size);
-	}
-	fclose(out);
-	return quote_as_utf8(must_have(bytes));
 }

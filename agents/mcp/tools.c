@@ -5,7 +5,6 @@
 #include "agents/mcp/rpc.h"
 #include "base/cleanup.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/status.h"
 #include "overlay/draft.h"
 
@@ -181,13 +180,9 @@ int tool_become(const struct mcp_tool *tool, json_t *params, const struct exec_s
 	return err->code == E2BIG ? error_cure(err, "send it in parts of under 128 KiB") : -1;
 }
 
-json_t *tool_result(const struct mcp_tool *tool, const char *output, int status)
+json_t *tool_result(const struct mcp_tool *tool, const struct tool_output *output, int status)
 {
-	const char *line_end = *output && output[strlen(output) - 1] != '\n' ? "\n" : "";
-	AUTO_FREE char *text = status == STATUS_DONE
-				       ? xstrdup(*output ? output : tool->when_silent)
-				       : xprintf("%s%s[exit status %d]", output, line_end, status);
-
 	return json_pack("{s:[{s:s, s:o}], s:b}", "content", "type", "text", "text",
-			 json_text(text), "isError", status != STATUS_DONE);
+			 tool_output_text(output, status, tool->when_silent), "isError",
+			 status != STATUS_DONE);
 }

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "agents/exec_setup.h"
+#include "agents/mcp/tool_output.h"
 
 struct mcp_tool;
 
@@ -18,4 +19,4 @@ int tool_become(const struct mcp_tool *tool, json_t *params, const struct exec_s
 		struct error *err);
 
 /* The result of a tools/call. */
-json_t *tool_result(const struct mcp_tool *tool, const char *output, int status);
+json_t *tool_result(const struct mcp_tool *tool, const struct tool_output *output, int status);
