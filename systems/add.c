@@ -12,6 +12,7 @@
 #include "host/systems.h"
 #include "profiles/load/value.h"
 #include "systems/disarm.h"
+#include "systems/results.h"
 #include "systems/scratch.h"
 #include "systems/sources.h"
 #include "systems/verbs.h"
@@ -54,20 +55,11 @@ static int fetch(struct addition *addition, const char *source, struct error *er
 	return 0;
 }
 
-static struct strings with_search_path(struct strings environment)
-{
-	LIST_FOR_EACH (variable, &environment)
-		if (starts_with(*variable, "PATH="))
-			return environment;
-	POOL_ADD(&environment, "PATH=" SYSTEM_PATH);
-	return environment;
-}
-
 static int publish(const struct addition *addition, const char *name, const char *source,
 		   struct error *err)
 {
 	const char *directory = pool_keep(path_join(addition->scratch, name));
-	struct strings environment = with_search_path(addition->environment);
+	struct strings environment = variables_with_path(addition->environment);
 	SystemRecord record = SYSTEM_RECORD__INIT;
 
 	record.format = RECORD_FORMAT;

@@ -1,18 +1,16 @@
 #include "systems/image.h"
 
-#include <fcntl.h>
-
 #include "base/path.h"
 #include "confine/child.h"
 #include "systems/image_config.h"
 #include "systems/registries.h"
+#include "systems/results.h"
 #include "systems/sources.h"
 #include "systems/tools.h"
 
 #define LAYOUT "/in/layout"
 #define TAG ":system"
 #define ENVIRONMENT_FILE "environment"
-#define LARGEST_ENVIRONMENT_FILE (128 << 10)
 
 static int save_environment(struct error *err)
 {
@@ -32,20 +30,12 @@ static int save_environment(struct error *err)
 static int read_environment(struct addition *addition, const char *layout, struct error *err)
 {
 	struct add_step step = { .job = save_environment };
-	struct bytes list;
 
 	step_add_input(&step, LAYOUT, layout);
 	if (step_run(addition, &step, err) < 0)
 		return -1;
-
-	AUTO_FD int fd =
-		open_regular(AT_FDCWD, pool_keep(path_join(addition->output, ENVIRONMENT_FILE)));
-
-	if (fd < 0 || read_all(fd, LARGEST_ENVIRONMENT_FILE, &list) < 0)
-		return error_set(err, errno, "read its environment");
-	pool_keep(list.data);
-	addition->environment = answer_strings(&list);
-	return 0;
+	return variables_read(pool_keep(path_join(addition->output, ENVIRONMENT_FILE)),
+			      &addition->environment, err);
 }
 
 /* Both programs verify each digest. umoci knows neither zstd nor an index of architectures. */

@@ -27,6 +27,7 @@ systems_sources = files(
   'progress.c',
   'registries.c',
   'remove.c',
+  'results.c',
   'step.c',
   'unpack.c',
   'walls.c',

@@ -17,6 +17,7 @@
 #include "base/process.h"
 #include "systems/network.h"
 #include "systems/progress.h"
+#include "systems/results.h"
 #include "systems/scratch.h"
 #include "systems/walls.h"
 
@@ -24,12 +25,6 @@
 #define SHORTEST_PAUSE_MS 200
 #define CHANNEL_FD (STDERR_FILENO + 1)
 #define LARGER_CURE "if it is meant to be that large, raise --max-size"
-
-/* In memory that the caller shares with the step. */
-struct step_outcome {
-	struct tree_size size;
-	struct error err;
-};
 
 struct running_step {
 	const struct addition *addition;
@@ -222,11 +217,7 @@ static int run_and_follow(const struct running_step *running, struct error *err)
 		step_network_explain(running->network);
 	if (!has_ended)
 		return error_set(err, EINTR, "add a system");
-	*err = running->outcome->err;
-	err->text[sizeof(err->text) - 1] = '\0';
-	if (has_failed && !*err->text)
-		error_fill(err, 0, "a process of remand's was killed");
-	return has_failed ? -1 : 0;
+	return has_failed ? step_outcome_fail(running->outcome, err) : 0;
 }
 
 int step_run(struct addition *addition, const struct add_step *step, struct error *err)
