@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/path.h"
+#include "confine/child.h"
 
 #define OPENING                                                                                    \
 	"# What this project's jails may do: man remand-profile. After an edit: remand trust\n"    \
@@ -27,6 +28,7 @@
 /* As far down as packages/group/name. */
 #define DEEPEST 3
 #define MOST_DIRECTORIES 5000
+#define BELOW_TOP "below the top"
 #define NOT_ITS_OWN                                                                                \
 	WORDS(".*", "node_modules", "vendor", "third_party", "testdata", "fixtures", "target",     \
 	      "build", "dist", "venv")
@@ -111,6 +113,23 @@ static void search_directory(struct search *search, int fd, int depth, const str
 		}
 }
 
+/* Answers with the `marks` of each kind that it has found, and perhaps with BELOW_TOP. */
+static int search_project(const void *project, FILE *answer, struct error *err)
+{
+	AUTO_FD int fd = open_directory(AT_FDCWD, project);
+	struct search search = { 0 };
+
+	if (fd < 0)
+		return error_set(err, errno, "open %s", (const char *)project);
+	search_directory(&search, fd, 0, &(struct strings){ 0 });
+	ARRAY_FOR_EACH (kind, kinds)
+		if (search.has[kind - kinds])
+			answer_add(answer, kind->marks);
+	if (search.has_below_top)
+		answer_add(answer, BELOW_TOP);
+	return 0;
+}
+
 static void add_kind(struct first_profile *profile, const struct project_kind *kind)
 {
 	struct strings commands = strings_split(kind->fetching, ","), grants = { 0 };
@@ -139,18 +158,22 @@ static void add_section(struct strings *file, const char *heading, const struct 
 		POOL_ADD(file, pool_printf("%s\n%s", heading, strings_join(lines, "\n")));
 }
 
-const char *first_profile_text(const struct places *places, const struct project *project)
+const char *first_profile_text(const struct places *places, const struct project *project,
+			       struct error *err)
 {
-	struct first_profile profile = { { places, project } };
-	AUTO_FD int project_fd = open_directory(AT_FDCWD, project->path);
-	struct search search = { 0 };
-	struct strings file = { 0 };
+	struct bytes answer;
 
-	search_directory(&search, project_fd, 0, &(struct strings){ 0 });
+	if (confine_reading_child(WORDS(project->path), search_project, project->path, &answer,
+				  err) < 0)
+		return NULL;
+
+	struct first_profile profile = { { places, project } };
+	struct strings found = answer_strings(&answer), file = { 0 };
+
 	ARRAY_FOR_EACH (kind, kinds)
-		if (search.has[kind - kinds])
+		if (strings_contain(&found, kind->marks))
 			add_kind(&profile, kind);
-	if (search.has_below_top)
+	if (strings_contain(&found, BELOW_TOP))
 		POOL_ADD(&profile.mirrors.notes, MONOREPO_NOTE);
 	POOL_ADD(&file,
 		 pool_printf(OPENING,

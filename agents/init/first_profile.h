@@ -4,5 +4,6 @@
 
 #include "host/places.h"
 
-/* The text, in the pool. The project's files decide only which of the fixed kinds it has. */
-const char *first_profile_text(const struct places *places, const struct project *project);
+/* In the pool; or NULL. The project's files decide only which of the fixed kinds it has. */
+const char *first_profile_text(const struct places *places, const struct project *project,
+			       struct error *err);

@@ -29,7 +29,11 @@ static int create(int project_fd, const struct bytes *content, struct error *err
 static int write_profile(const struct places *places, const struct project *project, int project_fd,
 			 struct error *err)
 {
-	const char *yaml = first_profile_text(places, project);
+	const char *yaml = first_profile_text(places, project, err);
+
+	if (!yaml)
+		return -1;
+
 	struct profile_text text = { PROJECT_FILE, { (char *)yaml, strlen(yaml) } };
 	Profile *profile;
 

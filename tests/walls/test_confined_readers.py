@@ -143,6 +143,13 @@ def test_the_agents_settings_are_parsed_by_a_confined_process(world, verb):
     assert looks_at(world, hook.SHARED, *verb, input=json.dumps(hook.event(world, "ls"))) == {True}
 
 
+def test_the_kind_of_a_project_is_found_by_a_confined_process(world):
+    world.write({"by-the-jail/Cargo.toml": ""})
+
+    assert looks_at(world, '"by-the-jail"', "init") == {True}
+    assert "cargo fetch" in (world.project / ".remand.yaml").read_text()
+
+
 def test_the_network_log_is_read_by_a_confined_process(world):
     assert looks_at(world, "network-log", "log") == {True}
 
