@@ -1,170 +1,22 @@
 #include "launcher/exit_notices.h"
 
-#include <fcntl.h>
 #include <signal.h>
 
-#include "base/cleanup.h"
 #include "base/path.h"
-#include "base/quote.h"
 #include "base/status.h"
-#include "profiles/commands.h"
+#include "launcher/not_found.h"
 
 #define LONGEST_PROCESS_NAME 15
 
-static const char *shell_word(const char *text)
+static void explain_not_found(const struct launch *launch)
 {
-	return pool_keep(quote_for_shell(text));
-}
+	struct bytes answer;
+	struct error err;
 
-static bool passes_path(const struct plan *plan)
-{
-	LIST_FOR_EACH (variable, &plan->environment)
-		if (starts_with(variable->text, "PATH="))
-			return variable->origin != NULL;
-	return false;
-}
-
-/* A jail with no project starts in its home, so no grant brings in what a relative path names. */
-static bool is_sought_in_home(const struct plan *plan, const char *name)
-{
-	return plan->workspace == WORKSPACE__MODE__none && *name != '/' && strchr(name, '/');
-}
-
-/* The options that would bring in a program that the host has and the jail lacks; or NULL. */
-static const char *missing_grant(const struct plan *plan, const char *name)
-{
-	const char *on_host = plan_find_program(plan, name);
-
-	if (!on_host || is_sought_in_home(plan, name))
-		return NULL;
-
-	const char *real = path_resolve(on_host).path;
-	const char *found_in = path_resolve(pool_keep(path_parent(on_host))).path;
-	const char *paths[] = { pool_keep(path_join(found_in, path_name(on_host))), real };
-	struct strings options = { 0 };
-
-	if (plan_hidden_at(plan, real))
-		return NULL;
-	ARRAY_FOR_EACH (path, paths) {
-		const char *directory = pool_keep(path_parent(*path));
-		const char *grant =
-			path_is_within(plan->places.home.path, directory) ? *path : directory;
-		const char *option = pool_printf("--read %s", shell_word(grant));
-
-		if (!plan_shows(plan, *path) && !strings_contain(&options, option))
-			POOL_ADD(&options, option);
-	}
-	if (options.count && !strchr(name, '/') && !passes_path(plan))
-		POOL_ADD(&options, "-e PATH");
-	return options.count ? strings_join(&options, " ") : NULL;
-}
-
-/* The program after #!, or the one that env is to find there; or NULL. */
-static const char *interpreter_of(const char *script)
-{
-	AUTO_FD int fd = open_regular(AT_FDCWD, path_resolve(script).path);
-	char line[256] = "";
-
-	if (fd < 0 || read(fd, line, sizeof(line) - 1) < 2 || !starts_with(line, "#!"))
-		return NULL;
-	line[strcspn(line, "\n")] = '\0';
-
-	struct strings words = strings_split(line + 2, " \t");
-
-	LIST_FOR_EACH (word, &words)
-		if (!streq(path_name(*word), "env") && **word != '-' && !strchr(*word, '='))
-			return *word;
-	return NULL;
-}
-
-/* Says so, and returns true, if a grant would have let the program `name` start. */
-static bool name_missing_grant(const struct plan *plan, const char *name)
-{
-	const char *on_host = plan_find_program(plan, name), *grant = missing_grant(plan, name);
-	const char *interpreter = on_host ? interpreter_of(on_host) : NULL;
-
-	if (grant)
-		report("%s: not found in the jail, though the host has %s; to grant it: %s", name,
-		       on_host, grant);
-	else if (interpreter && (grant = missing_grant(plan, interpreter)))
-		report("%s: its interpreter %s is not in the jail; to grant it: %s", name,
-		       interpreter, grant);
-	return grant != NULL;
-}
-
-/* Says so, and returns true, if a copy in the home would have let the program `name` start. */
-static bool name_missing_copy(const struct launch *launch, const char *name)
-{
-	const char *base = path_name(name), *in_home = pool_printf("./%s", base);
-
-	if (!is_sought_in_home(launch->plan, name) || !plan_find_program(launch->plan, name))
-		return false;
-	LIST_FOR_EACH (put, &launch->invocation->puts)
-		if (strstr(*put, base))
-			return false;
-	report("%s: not found, as this jail starts in its own home; to copy it there: --put %s%s",
-	       name, shell_word(strchr(name, ':') ? pool_printf("%s:", name) : name),
-	       streq(name, in_home) ? "" : pool_printf(", and run it as %s", shell_word(in_home)));
-	return true;
-}
-
-static void explain_not_found(const struct plan *plan, const char *name)
-{
-	const char *on_host = plan_find_program(plan, name);
-	const char *interpreter = on_host ? interpreter_of(on_host) : NULL;
-
-	if (interpreter && !plan_find_program(plan, interpreter))
-		report("%s: its interpreter %s was not found", name, interpreter);
-	else if (on_host && !strchr(name, '/'))
-		report("%s: not found in the jail, though the host has %s; see: remand explain "
-		       "--why %s",
-		       name, on_host, shell_word(on_host));
-	else
-		report("%s: command not found", name);
-}
-
-static void name_what_system_lacks(const struct planned_system *system, const char *name,
-				   bool was_started)
-{
-	const char *program = system->host_program;
-	const char *interpreter = program ? interpreter_of(program) : NULL;
-	const char *need = interpreter   ? pool_printf("its interpreter %s", interpreter)
-			   : was_started ? "a library that it needs"
-					 : "the loader of the C library that it was built for";
-
-	if (program)
-		report("%s%s%s it is the host's %s, and the system %s lacks %s; install that or "
-		       "the program itself on the system, with sudo",
-		       was_started ? "if " : "", name, was_started ? " did not start:" : ":",
-		       program, system->name, need);
-	else if (!was_started)
-		report("%s: not found on the system %s, or its interpreter is missing there; "
-		       "install it with sudo",
-		       name, system->name);
-}
-
-/* If env or a shell did the looking, it has said what it missed, but it knows of no grants. */
-static void explain_status_127(const struct launch *launch, bool was_started)
-{
-	const struct acquired *acquired = &launch->acquired;
-	struct strings words =
-		was_started ? command_look_into_shell(&acquired->command) : acquired->command;
-	const struct strings *lost = &acquired->plan->lost_from_path;
-
-	if (acquired->plan->system) {
-		name_what_system_lacks(acquired->plan->system, *acquired->command.items,
-				       was_started);
-		return;
-	}
-	if (words.count && (name_missing_copy(launch, *words.items) ||
-			    name_missing_grant(acquired->plan, *words.items)))
-		return;
-	if (words.count && !was_started)
-		explain_not_found(acquired->plan, *words.items);
-	else if (lost->count)
-		report("if a program was not found: the jail's PATH lacks %s; to grant one: --read "
-		       "DIRECTORY",
-		       strings_join(lost, ", "));
+	if (not_found_explain(launch, &answer, &err) < 0)
+		report("cannot tell why a program was not found: %s", err.text);
+	else if (answer.size)
+		report("%s", answer.data);
 }
 
 static void explain_status(const struct launch *launch)
@@ -174,7 +26,7 @@ static void explain_status(const struct launch *launch)
 	const Duration *time = acquired->plan->limits->time;
 
 	if (outcome->status == STATUS_NOT_FOUND)
-		explain_status_127(launch, !outcome->exec_error);
+		explain_not_found(launch);
 	else if (outcome->exec_error)
 		report("%s: %s", *acquired->command.items, error_describe(outcome->exec_error));
 	else if (outcome->status == STATUS_SIGNAL_BASE + SIGSYS)

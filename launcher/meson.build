@@ -9,6 +9,7 @@ launcher_sources = files(
   'launch.c',
   'login.c',
   'main.c',
+  'not_found.c',
   'ownerless_view.c',
   'pinning.c',
   'quiet_apply.c',

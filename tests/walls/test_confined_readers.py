@@ -150,6 +150,13 @@ def test_the_kind_of_a_project_is_found_by_a_confined_process(world):
     assert "cargo fetch" in (world.project / ".remand.yaml").read_text()
 
 
+def test_the_first_line_of_a_script_is_examined_by_a_confined_process(world):
+    world.write({"script": "#!/by-the-jail/shell\n"})
+    (world.project / "script").chmod(0o755)
+
+    assert looks_at(world, "by-the-jail", "exec", "./script", status=127) == {True}
+
+
 def test_the_network_log_is_read_by_a_confined_process(world):
     assert looks_at(world, "network-log", "log") == {True}
 
