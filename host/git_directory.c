@@ -1,12 +1,14 @@
 #include "host/git_directory.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/path.h"
 
 #define FILE_LIMIT (1 << 20)
+#define EXCLUDE_LIMIT (16 << 20)
 
 /* The real path that follows `key` on a line of a file, relative to its directory; or "". */
 static const char *path_in_file(const char *directory, const char *name, const char *key)
@@ -83,5 +85,24 @@ int git_directory_find(const struct places *places, const char *project, const c
 	    path_is_within(places->config.path, common))
 		return error_set(err, 0, "its directory %s holds more than git's data", common);
 	*directory = common;
+	return 0;
+}
+
+int git_directory_exclude(const char *project, const char *path, struct error *err)
+{
+	const char *elsewhere = git_directory_named_by(project);
+	const char *info = *elsewhere ? pool_printf("%s/info", elsewhere)
+				      : pool_printf("%s/.git/info", project);
+	AUTO_FD int info_fd = make_directories(AT_FDCWD, info, err);
+	AUTO(bytes_free) struct bytes rules = { 0 };
+
+	if (info_fd < 0)
+		return -1;
+
+	AUTO_FD int fd = open_file(info_fd, "exclude", O_RDWR | O_CREAT | O_NOFOLLOW);
+
+	if (fd < 0 || read_all(fd, EXCLUDE_LIMIT, &rules) < 0 ||
+	    (!strstr(rules.data, path) && dprintf(fd, "\n/%s\n", path) < 0))
+		return error_set(err, errno, "add %s to %s/exclude", path, info);
 	return 0;
 }

@@ -17,3 +17,6 @@ int git_directory_find(const struct places *places, const char *project, const c
 const char *git_directory_named_by(const char *project);
 /* The reverse: where the files of a linked worktree's or a submodule's directory are; or "". */
 const char *git_directory_worktree(const char *directory);
+
+/* Has git ignore `path`, by info/exclude. `project` is a main worktree. */
+int git_directory_exclude(const char *project, const char *path, struct error *err);

@@ -28,6 +28,7 @@ host = static_library(
   'places.c',
   'record.c',
   'record_log.c',
+  'stopped.c',
   'systems.c',
   'tool_files.c',
   'wait.c',

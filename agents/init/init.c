@@ -11,6 +11,7 @@
 #include "base/output.h"
 #include "base/process.h"
 #include "base/status.h"
+#include "host/git_directory.h"
 #include "profiles/trust.h"
 
 static int create(int project_fd, const struct bytes *content, struct error *err)
@@ -136,7 +137,8 @@ static int add_hook(int project_fd, const struct hook_install *install, struct e
 		say_line(PLAIN, "%s has the hook already.", file);
 		return STATUS_DONE;
 	}
-	if ((top && !may_be_shared && settings_file_ignore_in_git(agent, top, err) < 0) ||
+	/* It holds a path of this machine. */
+	if ((top && !may_be_shared && git_directory_exclude(top, file, err) < 0) ||
 	    settings_file_write(agent, install->directory, install->text, err) < 0)
 		return -1;
 	say_line(BOLD, "Added the hook to %s:", file);

@@ -4,7 +4,6 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
-#include "host/git_directory.h"
 
 #define SETTINGS_LIMIT (16 << 20)
 
@@ -66,24 +65,4 @@ int settings_file_write(const struct agent *agent, const char *directory, const 
 	error_fill(err, errno, "write %s/%s", directory, agent->file);
 	unlinkat(directory_fd, scratch, 0);
 	return -1;
-}
-
-int settings_file_ignore_in_git(const struct agent *agent, const char *project, struct error *err)
-{
-	const char *elsewhere = git_directory_named_by(project);
-	const char *info = *elsewhere ? pool_printf("%s/info", elsewhere)
-				      : pool_printf("%s/.git/info", project);
-	AUTO_FD int info_fd = make_directories(AT_FDCWD, info, err);
-	AUTO(bytes_free) struct bytes rules = { 0 };
-
-	if (info_fd < 0)
-		return -1;
-
-	AUTO_FD int fd = open_file(info_fd, "exclude", O_RDWR | O_CREAT | O_NOFOLLOW);
-
-	if (fd < 0 || read_all(fd, SETTINGS_LIMIT, &rules) < 0 ||
-	    (!strstr(rules.data, agent_file(agent)) &&
-	     dprintf(fd, "\n/%s\n", agent_file(agent)) < 0))
-		return error_set(err, errno, "add %s to %s/exclude", agent_file(agent), info);
-	return 0;
 }

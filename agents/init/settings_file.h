@@ -10,6 +10,3 @@ json_t *settings_file_read(const struct agent *agent, const char *directory, str
 /* Replaces it in one step. */
 int settings_file_write(const struct agent *agent, const char *directory, const char *text,
 			struct error *err);
-
-/* Has git ignore it, as it holds a path of this machine. `project` is a main worktree. */
-int settings_file_ignore_in_git(const struct agent *agent, const char *project, struct error *err);
