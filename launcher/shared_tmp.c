@@ -103,7 +103,8 @@ static int remove_largest(const void *context, FILE *answer, struct error *err)
 		if (remove_tree(fd, entries.items[i].name, err) < 0)
 			return -1;
 		if (i <= MOST_NAMED)
-			answer_add(answer, i < MOST_NAMED ? entries.items[i].name : "and more");
+			fprintf(answer, "%s%s", i ? ", " : "",
+				i < MOST_NAMED ? entries.items[i].name : "and more");
 	}
 	return 0;
 }
@@ -115,17 +116,12 @@ static void trim(const struct trimming *trimming)
 	struct error err;
 
 	if (confine_child(&(struct confinement){ files, .calls = CALLS_OF_HOME }, remove_largest,
-			  trimming, &answer, &err) < 0) {
+			  trimming, &answer, &err) < 0)
 		report("the shared /tmp could not be held to limits.tmp: %s", err.text);
-		return;
-	}
-
-	struct strings removed = answer_strings(&answer);
-
-	if (removed.count)
+	else if (answer.size)
 		report("the shared /tmp held more than %" PRIu64 " MiB, so this was removed from "
 		       "it: %s; for more room, raise limits.tmp in a profile",
-		       trimming->limit >> 20, strings_join(&removed, ", "));
+		       trimming->limit >> 20, answer.data);
 }
 
 void shared_tmp_trim(const struct acquired *acquired)

@@ -212,14 +212,11 @@ static int renew_mount_points(struct acquired *acquired, struct error *err)
 		    (struct home_access){ .writable = WORDS(path_resolve(plan->home_store).path) },
 		    &answer, err) < 0)
 		return -1;
-
-	struct strings covered = answer_strings(&answer);
-
-	if (covered.count)
+	if (answer.size)
 		POOL_ADD(&acquired->notes,
 			 (struct note){ pool_printf("your files cover the private home's own %s; "
 						    "those are still in %s",
-						    strings_join(&covered, ", "), plan->home_store),
+						    answer.data, plan->home_store),
 					NULL, true, true });
 	return 0;
 }

@@ -75,6 +75,7 @@ int home_renew_mount_points(const void *context, FILE *answer, struct error *err
 	const struct plan *plan = context;
 	const char *home = plan->places.home.path;
 	AUTO_FD int home_fd = open(plan->home_store, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct strings covered = { 0 };
 
 	if (home_fd < 0)
 		return error_set(err, errno, "open %s", plan->home_store);
@@ -84,6 +85,7 @@ int home_renew_mount_points(const void *context, FILE *answer, struct error *err
 	LIST_FOR_EACH (place, &plan->writes.home_files)
 		if (make_point(home_fd, path_below(*place, home),
 			       plan_mount_at(plan, *place)->is_directory))
-			answer_add(answer, path_below(*place, home));
+			POOL_ADD(&covered, path_below(*place, home));
+	fputs(strings_join(&covered, ", "), answer);
 	return 0;
 }

@@ -6,5 +6,5 @@
 
 #include "confine/child.h"
 
-/* Its context is the plan. It answers with the places at which a mount covers a jail's own work. */
+/* Its context is the plan. It names, for the user, where a mount covers a jail's own work. */
 child_job home_renew_mount_points;
