@@ -52,6 +52,11 @@ def test_what_is_nowhere_gives_127(world, name):
     assert f"{name}: command not found" in world.remand("exec", name, status=127).stderr
 
 
+def test_a_missing_shell_is_named(world):
+    done = world.remand("run", env={"SHELL": "/no/such-shell"}, status=127)
+    assert "/no/such-shell: command not found" in done.stderr
+
+
 @pytest.mark.parametrize("name", ["./bin/script", "script"])
 def test_a_script_that_names_no_interpreter_is_run_by_the_shell(world, name):
     program(world.project / "bin/script", 'printf "[%s]" "$@"; exit 3 # \a\n')
