@@ -113,6 +113,7 @@ proto_headers = [
   namespaces_proto[1],
   netpolicy_proto[1],
   overlay_proto[1],
+  parsers_proto[1],
   points_proto[1],
   profile_proto[1],
   registry_proto[1],

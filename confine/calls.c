@@ -64,6 +64,7 @@ static const char *const filters[CALL_FILTER_COUNT] = {
 				"set_robust_list wait4 pipe2 close_range fcntl:flags",
 	[CALLS_OF_CACHE_CLEANER] = "@basic @read fcntl:flags unlinkat",
 	[CALLS_OF_CALLBACK] = "@basic connect",
+	[CALLS_OF_PARSER] = "@basic recvmsg sendmsg",
 };
 
 static const struct call_group {

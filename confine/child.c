@@ -10,6 +10,22 @@
 
 #define LONGEST_ANSWER (1 << 30)
 
+int child_begin(const struct confinement *confinement, int fd, struct error *err)
+{
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+		return error_set(err, errno, "tie a process to its parent");
+	if (!confinement)
+		return 0;
+	/* The caller's descriptors lead to the terminal, the jail and remand's other processes. */
+	if (close_range(0, fd - 1, 0) < 0 || close_range(fd + 1, ~0U, 0) < 0)
+		return error_set(err, errno, "close the caller's descriptors");
+	/* The variables hold the caller's keys, and a jail or an agent may see the answer. */
+	if (!confinement->keeps_environment)
+		for (char **variable = environ; *variable; variable++)
+			explicit_bzero(*variable, strlen(*variable));
+	return confine_self(confinement, err);
+}
+
 /* Writes either the answer or the error to `fd`, and the exit status tells which. */
 static int be_child(const struct confinement *confinement, child_job *job, const void *context,
 		    int fd)
@@ -18,17 +34,7 @@ static int be_child(const struct confinement *confinement, child_job *job, const
 	FILE *stream = must_have(open_memstream(&answer.data, &answer.size));
 	struct error err = { 0 };
 
-	/* The caller's descriptors lead to the terminal, the jail and remand's other processes. */
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
-	    (confinement && (close_range(0, fd - 1, 0) < 0 || close_range(fd + 1, ~0U, 0) < 0)))
-		return STATUS_REMAND_FAILED;
-	/* The variables hold the caller's keys, and a jail or an agent may see what the job writes.
-	 */
-	if (confinement && !confinement->keeps_environment)
-		for (char **variable = environ; *variable; variable++)
-			explicit_bzero(*variable, strlen(*variable));
-	if ((confinement && confine_self(confinement, &err) < 0) ||
-	    job(context, stream, &err) < 0) {
+	if (child_begin(confinement, fd, &err) < 0 || job(context, stream, &err) < 0) {
 		write_all(fd, &err, sizeof(err));
 		return STATUS_ERROR;
 	}

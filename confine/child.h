@@ -23,6 +23,9 @@ typedef int child_job(const void *context, FILE *answer, struct error *err);
 int confine_child(const struct confinement *confinement, child_job *job, const void *context,
 		  struct bytes *answer, struct error *err);
 
+/* What that does in its child before the job, for another kind of child. Only `fd` stays open. */
+int child_begin(const struct confinement *confinement, int fd, struct error *err);
+
 /* For one that only reads, and only beneath `readable`. */
 struct confinement confinement_to_read(struct strings readable, enum call_filter calls);
 /* confine_child and confine_self with that. */

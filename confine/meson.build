@@ -7,13 +7,17 @@ call_filters = custom_target(
   capture: true,
 )
 
+parser_proto = custom_target(input: 'parser.proto', output: proto_outputs, command: protoc)
+
 confine = static_library(
   'confine',
   'capabilities.c',
   'child.c',
   'confine.c',
+  'parser.c',
   call_filters,
+  parser_proto,
   include_directories: root,
   link_with: landlock,
-  dependencies: cap_ng_headers,
+  dependencies: [cap_ng_headers, protobuf_c_headers],
 )

@@ -21,12 +21,11 @@ static void set_aside(const char *path, const struct stat *full)
 		rename(path, older);
 }
 
-int record_log_append(const char *path, const ProtobufCMessage *record)
+int record_log_append(const char *path, const struct bytes *packed)
 {
 	AUTO_FD int fd = open_file(AT_FDCWD, path, O_WRONLY | O_APPEND | O_CREAT);
-	AUTO(bytes_free) struct bytes packed = message_pack(record);
-	uint32_t length = htole32(packed.size);
-	struct iovec parts[] = { { &length, sizeof(length) }, { packed.data, packed.size } };
+	uint32_t length = htole32(packed->size);
+	struct iovec parts[] = { { &length, sizeof(length) }, { packed->data, packed->size } };
 	struct stat status;
 
 	/* No lock, which a stopped launcher could hold for ever: an append is one step. */
@@ -34,7 +33,7 @@ int record_log_append(const char *path, const ProtobufCMessage *record)
 		return -1;
 
 	ssize_t written = writev(fd, parts, ARRAY_LENGTH(parts));
-	bool is_torn = written > 0 && (size_t)written < sizeof(length) + packed.size;
+	bool is_torn = written > 0 && (size_t)written < sizeof(length) + packed->size;
 
 	/* Nothing after a torn record could be read. */
 	if (status.st_size >= FULL || is_torn)

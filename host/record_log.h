@@ -4,7 +4,7 @@
 #include "base/channel.h"
 
 /* Reports through errno. The oldest records are dropped, so that the log stays within 8 MiB. */
-int record_log_append(const char *path, const ProtobufCMessage *record);
+int record_log_append(const char *path, const struct bytes *packed);
 
 struct log_reader {
 	const ProtobufCMessageDescriptor *type;

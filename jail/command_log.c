@@ -1,14 +1,9 @@
 #include "jail/command_log.h"
 
 #include <poll.h>
-#include <sys/param.h>
-#include <time.h>
 
 #include "base/cleanup.h"
-#include "host/record.h"
 #include "host/record_log.h"
-
-#define LONGEST_ARGUMENTS (8 << 10)
 
 const char *command_log_path(const struct places *places, const struct project *project)
 {
@@ -18,9 +13,14 @@ const char *command_log_path(const struct places *places, const struct project *
 void command_log_prepare(struct command_log *log, const struct plan *plan,
 			 const struct secret_values *secrets)
 {
-	if (plan->command_log)
-		*log = (struct command_log){ plan, command_log_path(&plan->places, &plan->project),
-					     .secrets = secret_hashes_of(secrets) };
+	if (!plan->command_log)
+		return;
+	log->plan = plan;
+	log->path = command_log_path(&plan->places, &plan->project);
+	/* A copy, since it may be a variable's value, which the child lacks. */
+	log->events.draft = pool_printf("%s", plan->draft);
+	log->events.secrets = secret_hashes_of(secrets);
+	log->parser = (struct parser){ "remand-commands", command_event_for, &log->events };
 }
 
 void command_log_begin(const struct command_log *log, int listener_fd, int control_fd,
@@ -43,50 +43,32 @@ void command_log_begin(const struct command_log *log, int listener_fd, int contr
 		trap_continue(listener_fd, &call);
 }
 
-static char *without_secrets(const struct command_log *log, char *text)
+static int append(struct command_log *log, const StartedProgram *start, struct error *err)
 {
-	if (text)
-		secret_hashes_replace(&log->secrets, text, strlen(text));
-	return text;
-}
+	ProtobufCBinaryData event;
 
-static int append(const struct command_log *log, struct started_program *start)
-{
-	struct bytes *text = &start->arguments;
-	size_t kept = MIN(text->size, LONGEST_ARGUMENTS);
-	AUTO_FREE char **arguments = xzalloc((kept + 1) * sizeof(*arguments));
-	CommandEvent event = COMMAND_EVENT__INIT;
-	struct timespec now;
+	if (parser_ask(&log->parser, &start->base, &event, err) < 0)
+		return -1;
 
-	/* Before the cut, which could leave a part of one. */
-	secret_hashes_replace(&log->secrets, text->data, text->size);
-	text->data[kept] = '\0';
-	for (size_t at = 0; at < kept; at += strlen(text->data + at) + 1)
-		arguments[event.n_arguments++] = text->data + at;
-	clock_gettime(CLOCK_REALTIME, &now);
-	event.format = RECORD_FORMAT;
-	event.time_ms = nanoseconds(now) / 1000000;
-	event.jail = (char *)log->jail;
-	event.draft = (char *)log->plan->draft;
-	event.arguments = arguments;
-	event.has_is_cut = event.is_cut = text->size > kept;
-	event.program = without_secrets(log, start->program);
-	event.directory = without_secrets(log, start->directory);
-	return record_log_append(log->path, &event.base);
+	AUTO(bytes_free) struct bytes packed = { (char *)event.data, event.len };
+
+	return packed.size && record_log_append(log->path, &packed) < 0
+		       ? error_set(err, errno, "write %s", log->path)
+		       : 0;
 }
 
 void command_log_take(struct command_log *log, int listener_fd, const struct seccomp_notif *call,
 		      struct notices *notices)
 {
-	AUTO(start_free) struct started_program start = { 0 };
-	size_t limit = LONGEST_ARGUMENTS + log->secrets.longest + 1;
-	bool is_new = start_read(listener_fd, call, limit, &log->recent, &start);
+	AUTO(start_free) StartedProgram start = STARTED_PROGRAM__INIT;
+	size_t limit = LONGEST_ARGUMENTS + log->events.secrets.longest + 1;
+	bool was_read = start_read(listener_fd, call, limit, &start);
+	struct error err;
 
-	if (is_new && append(log, &start) < 0 && !log->has_failed) {
+	trap_continue(listener_fd, call);
+	if (was_read && append(log, &start, &err) < 0 && !log->has_failed) {
 		log->has_failed = true;
 		notices_add(notices,
-			    pool_printf("write %s: %s; remand log --commands will lack programs",
-					log->path, error_describe(errno)));
+			    pool_printf("%s; remand log --commands will lack programs", err.text));
 	}
-	trap_continue(listener_fd, call);
 }

@@ -1,7 +1,8 @@
 /* The programs that a project's jails started: a record for the person, and no wall. */
 #pragma once
 
-#include "jail/net/secret_hashes.h"
+#include "confine/parser.h"
+#include "jail/command_events.h"
 #include "jail/protocol/command_log.pb-c.h"
 #include "jail/stdio/notices.h"
 #include "jail/traps/starts.h"
@@ -9,9 +10,9 @@
 /* Starts zeroed. */
 struct command_log {
 	const struct plan *plan; /* NULL if the jail has no log */
-	const char *path, *jail;
-	struct secret_hashes secrets;
-	struct recent_starts recent;
+	const char *path;
+	struct parser parser; /* it gets each start unread, and its answer is appended unread */
+	struct command_events events;
 	bool has_failed;
 };
 

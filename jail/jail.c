@@ -98,7 +98,7 @@ int jail_register(struct jail *jail, const struct acquired *acquired, struct err
 	jail->network.traffic.jail = jail->registration.id;
 	jail->network.traffic.plan = plan;
 	jail->live_reads.acquired = acquired;
-	jail->command_log.jail = jail->registration.id;
+	jail->command_log.events.jail = jail->registration.id;
 
 	/* A full disk need not stop a jail, unless `remand deny` could then not find it. */
 	if (registry_join(plan->places.state.path, &record, &jail->registration, err) < 0 &&
@@ -112,6 +112,7 @@ void jail_unregister(struct jail *jail)
 {
 	publications_close(&jail->network.publications);
 	callback_finish(&jail->browser.callback);
+	parser_end(&jail->command_log.parser);
 	home_points_release();
 	registry_leave(&jail->registration);
 	network_finish(&jail->network);
@@ -191,7 +192,8 @@ static void take_request(struct jail *jail)
 					  peer_fd);
 		else
 			network_change_rules(&jail->network, request->change, peer_fd);
-		alert_end(&jail->session.streams.terminal.alert);
+		terminal_filter_tell(jail->session.streams.terminal.filter,
+				     TERMINAL_REQUEST__KIND__END_ALERT);
 	}
 	if (!request || (!request->attach && !request->stop))
 		return;

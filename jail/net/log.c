@@ -1,5 +1,6 @@
 #include "jail/net/log.h"
 
+#include "base/cleanup.h"
 #include "host/record_log.h"
 
 const char *network_log_path(const struct places *places, const struct project *project)
@@ -9,7 +10,9 @@ const char *network_log_path(const struct places *places, const struct project *
 
 int network_log_append(const char *path, const NetworkEvent *event)
 {
-	return record_log_append(path, &event->base);
+	AUTO(bytes_free) struct bytes packed = message_pack(&event->base);
+
+	return record_log_append(path, &packed);
 }
 
 static void add_event(void *event, void *list)

@@ -5,22 +5,25 @@
  */
 #pragma once
 
-#include "jail/stdio/relay.h"
+#include "jail/stdio/escapes.h"
 
-/* Starts zeroed, but for `output`. Without that, each function does nothing. */
 struct alert {
-	struct relay *output;
+	struct escapes *escapes;    /* to whose `passed` it adds */
+	const char *notification;   /* the start of one; NULL if the terminal can show no alert */
 	const char *wanted, *shown; /* NULL for none */
 	int64_t shown_at, quiet_until;
 };
 
-/* Takes the place of an earlier one. The text must last. */
+/* For the caller's terminal. */
+struct alert alert_new(struct escapes *escapes);
+
+/* Takes the place of an earlier one. The text must last, and be safe for a terminal. */
 void alert_raise(struct alert *alert, const char *text);
 void alert_end(struct alert *alert);
 /* Ends one that someone who is at the keys has had the time to read. */
 void alert_note_key(struct alert *alert);
 
-/* Call before each poll: adds what has changed to the output. */
+/* Call after those, and after each piece of output: adds what has changed to the output. */
 void alert_prepare(struct alert *alert);
-/* Gives the title back, and waits until that is written. */
+/* Gives the title back at once. */
 void alert_finish(struct alert *alert);

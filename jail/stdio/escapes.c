@@ -217,6 +217,16 @@ static void take_byte(struct escapes *escapes, uint8_t byte)
 		step(escapes, byte);
 }
 
+size_t drop_carriage_returns(char *bytes, size_t size)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < size; i++)
+		if (bytes[i] != '\r' || i + 1 == size || bytes[i + 1] != '\n')
+			bytes[kept++] = bytes[i];
+	return kept;
+}
+
 void escapes_filter(struct escapes *escapes, const char *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++)

@@ -35,5 +35,7 @@ struct escapes {
 /* For the caller's terminal. In the pool. */
 struct escapes *escapes_new(bool may_write_clipboard);
 void escapes_filter(struct escapes *escapes, const char *bytes, size_t size);
+/* Drops each CR that an LF follows, in place. Returns the new size. */
+size_t drop_carriage_returns(char *bytes, size_t size);
 /* Frees the buffers. */
 void escapes_free(struct escapes *escapes);

@@ -3,6 +3,8 @@
 #include "base/cleanup.h"
 #include "base/quote.h"
 
+#define LONGEST_ALERT 200
+
 void notices_post(struct notices *notices, struct notice notice)
 {
 	LIST_FOR_EACH (earlier, &notices->all)
@@ -32,6 +34,14 @@ static void print(struct notice *notice, const struct terminal *terminal)
 	notice->is_shown = true;
 }
 
+static void raise_alert(const char *text, const struct terminal *terminal)
+{
+	AUTO_FREE char *cut = must_have(strndup(text, LONGEST_ALERT));
+	AUTO_FREE char *safe = quote_for_terminal(cut);
+
+	terminal_filter_alert(terminal->filter, safe);
+}
+
 /* A command at which someone has typed is no batch, whichever verb has started it. */
 static bool needs_failure(const struct notices *notices, const struct notice *notice,
 			  const struct terminal *terminal)
@@ -58,6 +68,8 @@ static bool screen_is_taken(const struct terminal *terminal)
 
 void notices_show(struct notices *notices, struct terminal *terminal)
 {
+	const char *alert = NULL;
+
 	/* A write of the jail's output may have ended within a sequence. */
 	if (terminal->is_stream[2] && terminal->output && relay_backlog(terminal->output))
 		return;
@@ -69,6 +81,8 @@ void notices_show(struct notices *notices, struct terminal *terminal)
 		if (!notice->is_private && !screen_is_taken(terminal))
 			print(notice, terminal);
 		else if (terminal->is_stream[2] && !notice->is_minor)
-			alert_raise(&terminal->alert, notice->text);
+			alert = notice->text;
 	}
+	if (alert)
+		raise_alert(alert, terminal);
 }

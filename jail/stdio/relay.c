@@ -34,21 +34,6 @@ void relay_end(struct relay *relay)
 	relay->start = relay->end = 0;
 }
 
-static size_t drop_carriage_returns(char *bytes, size_t size)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < size; i++)
-		if (bytes[i] != '\r' || i + 1 == size || bytes[i + 1] != '\n')
-			bytes[kept++] = bytes[i];
-	return kept;
-}
-
-static char *pending(struct relay *relay)
-{
-	return relay->escapes ? relay->escapes->passed.items : relay->buffer;
-}
-
 /* Returns whether there was anything to read, which may all have been dropped. */
 static bool fill(struct relay *relay)
 {
@@ -59,12 +44,10 @@ static bool fill(struct relay *relay)
 		relay_end(relay);
 	if (count <= 0)
 		return false;
-	relay->end = relay->drops_cr ? drop_carriage_returns(relay->buffer, count) : (size_t)count;
-	if (relay->escapes) {
-		relay->escapes->passed.count = 0;
-		escapes_filter(relay->escapes, relay->buffer, relay->end);
-		relay->end = relay->escapes->passed.count;
-	}
+	if (relay->filter)
+		relay->filter(relay->context, relay->buffer, count);
+	else
+		relay->end = count;
 	return true;
 }
 
@@ -72,7 +55,8 @@ static bool fill(struct relay *relay)
 static void flush(struct relay *relay)
 {
 	size_t size = relay->to_file ? relay_backlog(relay) : MIN(relay_backlog(relay), PIPE_BUF);
-	ssize_t count = write(relay->to, pending(relay) + relay->start, size);
+	const char *pending = relay->filter ? relay->inserted : relay->buffer;
+	ssize_t count = write(relay->to, pending + relay->start, size);
 
 	if (count >= 0) {
 		relay->start += count;
@@ -82,16 +66,11 @@ static void flush(struct relay *relay)
 	}
 }
 
-void relay_insert(struct relay *relay, const char *bytes, size_t size)
+void relay_insert(struct relay *relay, const void *bytes, size_t size)
 {
-	struct escape_bytes *passed = &relay->escapes->passed;
-
-	if (relay->to < 0)
-		return;
-	passed->count = relay->end;
-	for (size_t i = 0; i < size; i++)
-		LIST_ADD(passed, bytes[i]);
-	relay->end = passed->count;
+	relay->inserted = must_have(realloc(relay->inserted, relay->end + size));
+	memcpy(relay->inserted + relay->end, bytes, size);
+	relay->end += size;
 }
 
 void relay_step(struct relay *relay)

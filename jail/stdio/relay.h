@@ -1,11 +1,9 @@
-/* Carries bytes one way between a descriptor of the caller's and a pipe or pty of the jail's. */
+/* Carries bytes, unread, one way between a caller's descriptor and a jail's pipe or pty. */
 #pragma once
 
 #include <poll.h>
 #include <stdbool.h>
 #include <stddef.h>
-
-#include "jail/stdio/escapes.h"
 
 #define RELAY_BUFFER_SIZE 65536
 
@@ -13,9 +11,10 @@ struct relay {
 	int from, to;  /* -1 once it has ended */
 	int *jail_end; /* whichever of the two the relay owns; NULL if neither */
 	bool to_file;  /* a write to `to` never waits */
-	bool drops_cr; /* `to` is a terminal that will put a CR before each LF itself */
-	struct escapes
-		*escapes; /* if `to` is a terminal of the caller's; it then has the backlog */
+	/* May be NULL. It gets all that is read, and only what it inserts is written. */
+	void (*filter)(void *context, const char *bytes, size_t size);
+	void *context;
+	char *inserted;
 	int write_error;
 	size_t start, end;
 	char buffer[];
@@ -35,6 +34,6 @@ struct pollfd relay_interest(const struct relay *relay);
 void relay_step(struct relay *relay);
 /* Passes on what a jail that has ended left behind. Accepts NULL. */
 void relay_drain(struct relay *relay);
-/* Adds bytes of our own to the backlog of a relay that has `escapes`, and unfiltered. */
-void relay_insert(struct relay *relay, const char *bytes, size_t size);
+/* Adds at least one byte to the backlog of a relay that has a filter. */
+void relay_insert(struct relay *relay, const void *bytes, size_t size);
 void relay_end(struct relay *relay);

@@ -123,7 +123,8 @@ int streams_prepare(struct streams *streams, const struct plan *plan, enum stdin
 	/* Only one terminal is joined to the pty. A second one gets a pipe, but is no less at risk.
 	 */
 	if (streams->standard[STDERR_FILENO].relay && isatty(STDERR_FILENO))
-		streams->standard[STDERR_FILENO].relay->escapes = escapes_new(plan->clipboard);
+		streams->second_filter = terminal_filter_new(streams->standard[STDERR_FILENO].relay,
+							     plan->clipboard);
 	return 0;
 }
 
@@ -250,5 +251,6 @@ int streams_finish(struct streams *streams, struct error *err)
 			result = error_set(err, relay->write_error, "write the command's %s",
 					   stream_names[fd]);
 	}
-	return result;
+	result |= terminal_filter_finish(streams->terminal.filter, err);
+	return result | terminal_filter_finish(streams->second_filter, err);
 }

@@ -27,7 +27,8 @@ struct stream {
 struct streams {
 	struct stream standard[3];
 	struct terminal terminal;
-	POOL_LIST_OF(int) named_pipes; /* those that an argument names as /dev/fd/N */
+	struct terminal_filter *second_filter; /* if stderr is another terminal */
+	POOL_LIST_OF(int) named_pipes;         /* those that an argument names as /dev/fd/N */
 };
 
 enum stdin_way {

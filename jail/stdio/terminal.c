@@ -61,8 +61,8 @@ void terminal_connect(struct terminal *terminal, int master)
 	struct termios modes;
 
 	terminal->master = master;
-	terminal->output = terminal->alert.output = relay_new(master, terminal->fd);
-	terminal->output->escapes = escapes_new(terminal->may_write_clipboard);
+	terminal->output = relay_new(master, terminal->fd);
+	terminal->filter = terminal_filter_new(terminal->output, terminal->may_write_clipboard);
 	terminal->input =
 		relay_new(terminal->is_stream[STDIN_FILENO] ? STDIN_FILENO : terminal->fd, master);
 	if (tcgetattr(modes_are_ours ? terminal->fd : master, &modes) == 0) {
@@ -118,10 +118,10 @@ void terminal_restore(struct terminal *terminal)
 	if (terminal->is_raw && in_foreground(terminal))
 		tcsetattr(terminal->fd, TCSANOW, &terminal->saved);
 	terminal->is_raw = false;
-	if (terminal->output) {
+	if (terminal->filter) {
 		struct termios modes;
 
-		terminal->output->drops_cr = tcgetattr(terminal->fd, &modes) == 0 &&
+		terminal->filter->drops_cr = tcgetattr(terminal->fd, &modes) == 0 &&
 					     (modes.c_oflag & OPOST) && (modes.c_oflag & ONLCR);
 	}
 }
@@ -129,7 +129,7 @@ void terminal_restore(struct terminal *terminal)
 void terminal_release(struct terminal *terminal)
 {
 	relay_drain(terminal->output);
-	alert_finish(&terminal->alert);
+	terminal_filter_give_title_back(terminal->filter, terminal->fd);
 	terminal_restore(terminal);
 }
 
@@ -159,9 +159,8 @@ int terminal_prepare(struct terminal *terminal, struct pollfd interests[2])
 	if (!may_read || !terminal->is_raw)
 		terminal_restore(terminal);
 	else
-		terminal->output->drops_cr = false;
+		terminal->filter->drops_cr = false;
 
-	alert_prepare(&terminal->alert);
 	interests[0] = relay_interest(terminal->output);
 	interests[1] = relay_interest(terminal->input);
 	if (!terminal->input || terminal->is_raw || relay_backlog(terminal->input))
@@ -192,7 +191,7 @@ static void pass_keys(struct terminal *terminal)
 
 	relay_step(input);
 	terminal->got_keys |= input->end > 0;
-	alert_note_key(&terminal->alert);
+	terminal_filter_tell(terminal->filter, TERMINAL_REQUEST__KIND__NOTE_KEY);
 	if (terminal->is_raw && input->end)
 		terminal->last_key_interrupts =
 			(cc_t)input->buffer[input->end - 1] == terminal->saved.c_cc[VINTR];
@@ -215,7 +214,7 @@ void terminal_serve(struct terminal *terminal, const struct pollfd interests[2])
 	if (interests[1].revents)
 		serve_input(terminal, interests[1].revents);
 
-	/* The caller's terminal is gone. Closing the master hangs up the jail's likewise. */
+	/* The caller's terminal or its filter is gone. Closing the master hangs up the jail's. */
 	if (terminal->master >= 0 &&
 	    (terminal->output->to < 0 || (terminal->input && terminal->input->from < 0))) {
 		relay_end(terminal->output);

@@ -10,7 +10,7 @@
 #include <termios.h>
 
 #include "base/error.h"
-#include "jail/stdio/alert.h"
+#include "jail/stdio/terminal_filter.h"
 
 struct terminal {
 	int fd; /* one of 0, 1 and 2; -1 if none is a terminal */
@@ -22,7 +22,7 @@ struct terminal {
 	struct termios saved;
 	int64_t claim_line_at; /* when a waiting line becomes the jail's; 0 if none waits */
 	struct relay *input, *output;
-	struct alert alert;
+	struct terminal_filter *filter; /* in `output` */
 };
 
 void terminal_find(struct terminal *terminal);

@@ -6,22 +6,12 @@
  */
 #pragma once
 
-#include "base/files.h"
+#include "jail/protocol/parsers.pb-c.h"
 #include "jail/traps/traps.h"
 
-struct started_program {
-	struct bytes arguments;    /* a NUL after each */
-	char *program, *directory; /* or NULL */
-};
-
-/* Where a program makes two of those calls, it is to count once. Starts zeroed. */
-struct recent_starts {
-	uint64_t hashes[32];
-	size_t count;
-};
-
 bool is_start(const struct seccomp_notif *call);
-/* Reads at most `limit` bytes of arguments. Returns whether the caller is a new program. */
+/* Copies from /proc, unread, with at most `limit` bytes of arguments. False if the caller has gone.
+ */
 bool start_read(int listener_fd, const struct seccomp_notif *call, size_t limit,
-		struct recent_starts *recent, struct started_program *start);
-void start_free(struct started_program *start);
+		StartedProgram *start);
+void start_free(StartedProgram *start);

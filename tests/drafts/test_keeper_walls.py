@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support.descendants import status_of
 from support.keepers import keeper_pid, stopped_job, worker_pid
 from support.world import TOOLS
 
@@ -17,11 +18,6 @@ BOTH = pytest.mark.parametrize("pid_of", [keeper_pid, worker_pid])
 def project(world):
     world.env["API_KEY"] = "the caller's"
     world.commit({"a": "1\n"})
-
-
-def status_of(pid):
-    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return dict(map(str.strip, line.split(":", 1)) for line in lines)
 
 
 def variables_of(pid):

@@ -1,5 +1,9 @@
 """A person behind a full-screen program learns of a denial, and the screen stays the program's."""
 
+import os
+import signal
+
+from support.descendants import eventually
 from support.gateways import API
 from support.screen import CTRL_C, ENTER, LINES, Screen
 
@@ -55,6 +59,21 @@ def test_the_programs_own_title_waits_until_the_person_has_answered(net):
 
         has_title(screen, "mine")
         assert "remand: blocked" not in last_text(screen, CTRL_C)
+
+
+def test_the_title_is_given_back_though_the_jail_has_closed_its_pty(net, descendants):
+    script = "stty -icanon; getent hosts other.example; until test -e ~/go; do sleep .01; done"
+    with on_screen(net, "run", "sh", "-c", script) as screen:
+        has_title(screen, BLOCKED.format("other.example"))
+        launcher, = descendants.running("remand")
+        os.kill(launcher.pid, signal.SIGSTOP)
+        home, = net.state.glob("projects/*/homes/default")
+        (home / "go").touch()
+        eventually(lambda: not descendants.running("remand-init"))
+        os.kill(launcher.pid, signal.SIGCONT)
+
+        assert "remand: blocked other.example" in last_text(screen, "")
+        assert screen.cells.title == ""
 
 
 def test_an_alert_splits_no_character_and_no_sequence(net):

@@ -75,6 +75,11 @@ class Descendants:
         return False
 
 
+def status_of(pid):
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return dict(map(str.strip, line.split(":", 1)) for line in lines)
+
+
 def holdings(pid):
     """How many descriptors and mounts it has."""
     directory = Path(f"/proc/{pid}")

@@ -1,6 +1,6 @@
 /*
- * filtered-calls keeper|worker|none: loads that process's seccomp filter, and prints the calls that
- * still reach the kernel. Each has arguments with which it can only fail.
+ * filtered-calls keeper|worker|parser|none: loads that process's seccomp filter, and prints the
+ * calls that still reach the kernel. Each has arguments with which it can only fail.
  */
 #include <stdio.h>
 #include <sys/socket.h>
@@ -22,8 +22,9 @@ int main(int argc, char **argv)
 {
 	const char *who = argv[argc - 1];
 	struct confinement confinement = { .skips_landlock = true,
-					   .calls = streq(who, "keeper") ? CALLS_OF_KEEPER
-									 : CALLS_OF_WORKER };
+					   .calls = streq(who, "keeper")   ? CALLS_OF_KEEPER
+						    : streq(who, "parser") ? CALLS_OF_PARSER
+									   : CALLS_OF_WORKER };
 
 	if (!streq(who, "none") && confine_self(&confinement, &(struct error){ 0 }) < 0)
 		return 1;
