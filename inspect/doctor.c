@@ -17,7 +17,7 @@
 #include "host/helper.h"
 #include "host/namespace.h"
 #include "inspect/inspect.h"
-#include "jail/traps/traps.h"
+#include "jail/traps/arguments.h"
 #include "jail/walls/filters.h"
 #include "jail/walls/rootfs.h"
 #include "landlock/ruleset.h"

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "jail/protocol/misses.h"
+#include "jail/traps/arguments.h"
 
 #define MOST_SOCKETS 100
 

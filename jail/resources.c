@@ -1,6 +1,5 @@
 #include "jail/resources.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
@@ -11,21 +10,12 @@
 #include "base/cleanup.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "jail/process_counts.h"
 #include "jail/walls/tmpfs.h"
 #include "profiles/default_limits.h"
 
 #define CHECK_EVERY_MS 100
 #define RELAXED_MS 1000
-
-/* The number after `label` in a file of /proc; or 0. */
-static uint64_t number_after(const char *path, const char *label)
-{
-	AUTO(bytes_free) struct bytes text = { 0 };
-	const char *at =
-		read_file(AT_FDCWD, path, 1 << 20, &text) < 0 ? NULL : strstr(text.data, label);
-
-	return at ? strtoull(at + strlen(label), NULL, 10) : 0;
-}
 
 /* On a system, a jail with nesting can put something else in the place of a mount. */
 static int open_in_jail(pid_t init, const char *path)
@@ -74,44 +64,16 @@ void resources_tell_of_full_tmp(struct resources *resources)
 				limit_on_tmp(resources->plan->limits) >> 20));
 }
 
-/* `measure` gets each process's directory in the jail's /proc. */
-static uint64_t sum_over_processes(const struct resources *resources,
-				   uint64_t (*measure)(const char *process))
+static uint64_t count_in_jail(const struct resources *resources, uint64_t (*count)(int proc_fd))
 {
 	bool is_held = resources->plan->system;
 	AUTO_FD int opened_fd = is_held ? -1 : open_jails_proc(resources->init);
 	int fd = is_held ? resources->proc_fd : opened_fd;
-	AUTO(strings_free) struct heap_strings names = { 0 };
-	uint64_t sum = 0;
 
-	/* Another jail had moved it by the start. */
-	if (is_held && fd < 0)
-		return UINT64_MAX;
 	if (fd >= 0)
-		list_directory(fd, &names);
-	LIST_FOR_EACH (name, &names) {
-		AUTO_FREE char *process = path_join(path_of_fd(fd).text, *name);
-
-		if (isdigit((unsigned char)**name))
-			sum += measure(process);
-	}
-	return sum;
-}
-
-static uint64_t count_threads(const char *process)
-{
-	AUTO_FREE char *path = path_join(process, "task");
-	struct stat status;
-
-	return stat(path, &status) == 0 ? status.st_nlink - 2 : 0;
-}
-
-/* With those of the children that it has waited for. */
-static uint64_t count_written_bytes(const char *process)
-{
-	AUTO_FREE char *path = path_join(process, "io");
-
-	return number_after(path, "wchar: ");
+		return count(fd);
+	/* Another jail had moved it by the start. */
+	return is_held ? UINT64_MAX : 0;
 }
 
 /*
@@ -127,7 +89,7 @@ static int check_disk(struct resources *resources, struct error *err)
 		return 0;
 	}
 	if (resources->was_spared ||
-	    sum_over_processes(resources, count_written_bytes) >= taken / 4)
+	    count_in_jail(resources, proc_count_written_bytes) >= taken / 4)
 		return -1;
 	resources->was_spared = true;
 	return 0;
@@ -140,10 +102,10 @@ static int check_pids(struct resources *resources, struct error *err)
 	bool must_enforce = geteuid() == 0;
 
 	if ((resources->has_told_of_pids && !must_enforce) ||
-	    number_after("/proc/loadavg", "/") < nearly)
+	    proc_number_after("/proc/loadavg", "/") < nearly)
 		return 0;
 
-	uint64_t count = sum_over_processes(resources, count_threads);
+	uint64_t count = count_in_jail(resources, proc_count_threads);
 
 	if (count > most && must_enforce)
 		return error_set(err, 0,
@@ -162,7 +124,7 @@ static int check_pids(struct resources *resources, struct error *err)
 
 static uint64_t count_oom_kills(void)
 {
-	return number_after("/proc/vmstat", "\noom_kill ");
+	return proc_number_after("/proc/vmstat", "\noom_kill ");
 }
 
 bool resources_check(struct resources *resources)

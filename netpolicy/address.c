@@ -6,21 +6,11 @@
 
 #include "base/memory.h"
 
-#define IPV4_OFFSET 12
-
-const struct addresses localhost = {
-	{ { { [10] = 0xff, 0xff, 127, 0, 0, 1 } }, { { [15] = 1 } } },
-	2,
-};
-
 /* The first row that holds an address gives its class. What none holds is special. */
 static const struct class_row {
 	const char *range;
 	enum address_class class;
 } classes[] = {
-	{ "127.0.0.0/8", ADDRESS_OWN },
-	{ "0.0.0.0/8", ADDRESS_OWN },
-	{ "::/127", ADDRESS_OWN },
 	{ "169.254.0.0/16", ADDRESS_SPECIAL },
 	/* The metadata services that are not link-local: Alibaba's, Azure's, Oracle's, AWS's. */
 	{ "100.100.100.200", ADDRESS_SPECIAL },
@@ -45,22 +35,9 @@ static const struct class_row {
 	{ "2000::/3", ADDRESS_PUBLIC },
 };
 
-static struct address map_ipv4(const void *bytes)
-{
-	struct address address = { { [10] = 0xff, 0xff } };
-
-	memcpy(address.bytes + IPV4_OFFSET, bytes, IPV4_BITS / 8);
-	return address;
-}
-
 struct address address_from_ipv4(uint32_t number)
 {
-	return map_ipv4(&(uint32_t){ htonl(number) });
-}
-
-bool address_is_ipv4(const struct address *address)
-{
-	return memcmp(address, localhost.items, IPV4_OFFSET) == 0;
+	return address_map_ipv4(&(uint32_t){ htonl(number) });
 }
 
 bool address_parse(const char *text, struct address *address)
@@ -69,7 +46,7 @@ bool address_parse(const char *text, struct address *address)
 
 	if (inet_pton(AF_INET, text, &ipv4) != 1)
 		return inet_pton(AF_INET6, text, address->bytes) == 1;
-	*address = map_ipv4(&ipv4);
+	*address = address_map_ipv4(&ipv4);
 	return true;
 }
 
@@ -81,27 +58,6 @@ struct address_text address_text(const struct address *address)
 	inet_ntop(is_ipv4 ? AF_INET : AF_INET6, address->bytes + (is_ipv4 ? IPV4_OFFSET : 0),
 		  result.text, sizeof(result.text));
 	return result;
-}
-
-bool address_equal(const struct address *a, const struct address *b)
-{
-	return memcmp(a, b, sizeof(*a)) == 0;
-}
-
-bool addresses_contain(const struct addresses *list, const struct address *address)
-{
-	for (size_t i = 0; i < list->count; i++)
-		if (address_equal(&list->items[i], address))
-			return true;
-	return false;
-}
-
-struct address address_unwrapped(const struct address *address)
-{
-	static const struct address nat64 = { { 0, 0x64, 0xff, 0x9b } };
-
-	return memcmp(address, &nat64, IPV4_OFFSET) == 0 ? map_ipv4(address->bytes + IPV4_OFFSET)
-							 : *address;
 }
 
 static struct address first_bits(struct address address, int bits)
@@ -147,6 +103,8 @@ enum address_class address_class_by_number(const struct address *address)
 	struct address plain = address_unwrapped(address);
 	struct address_range range;
 
+	if (address_is_loopback(address))
+		return ADDRESS_OWN;
 	ARRAY_FOR_EACH (row, classes)
 		if (range_parse(row->range, &range) && range_holds(&range, &plain))
 			return row->class;
@@ -170,21 +128,6 @@ enum address_class address_class(const struct address *address)
 			class = ADDRESS_OWN;
 	freeifaddrs(interfaces);
 	return class;
-}
-
-bool endpoint_from_socket(const union socket_address *from, size_t size, struct endpoint *endpoint)
-{
-	if (size >= sizeof(from->v4) && from->any.sa_family == AF_INET) {
-		*endpoint =
-			(struct endpoint){ map_ipv4(&from->v4.sin_addr), ntohs(from->v4.sin_port) };
-		return true;
-	}
-	/* The kernel takes one that ends before its scope, too. */
-	if (size < offsetof(struct sockaddr_in6, sin6_scope_id) || from->any.sa_family != AF_INET6)
-		return false;
-	memcpy(&endpoint->address, &from->v6.sin6_addr, sizeof(endpoint->address));
-	endpoint->port = ntohs(from->v6.sin6_port);
-	return true;
 }
 
 socklen_t endpoint_for_socket(const struct endpoint *endpoint, int family,

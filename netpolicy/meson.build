@@ -6,6 +6,7 @@ netpolicy = static_library(
   'address.c',
   'certificates.c',
   'destination.c',
+  'endpoint.c',
   'policy.c',
   'requests.c',
   include_directories: root,

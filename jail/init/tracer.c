@@ -12,7 +12,7 @@
 #include "base/path.h"
 #include "jail/init/burst.h"
 #include "jail/protocol/misses.h"
-#include "jail/traps/traps.h"
+#include "jail/traps/arguments.h"
 #include "seccomp/load.h"
 
 #define OPTIONS                                                                                    \

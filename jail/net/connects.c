@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "jail/net/loopback.h"
+#include "jail/traps/arguments.h"
 
 static int socket_option(int fd, int option)
 {
@@ -25,8 +26,12 @@ static bool is_unconnected_stream(int fd)
 
 static bool stays_inside(const struct network *network, const struct endpoint *wanted)
 {
-	return address_class_by_number(&wanted->address) == ADDRESS_OWN &&
-	       !policy_host_port(&network->policy, wanted);
+	const struct endpoint local = { localhost.items[0], wanted->port };
+
+	/* Only the port goes on to the policy. */
+	if (addresses_contain(&localhost, &wanted->address))
+		return !policy_host_port(&network->policy, &local);
+	return address_is_loopback(&wanted->address);
 }
 
 static void hand_to_gateway(struct network *network, const struct seccomp_notif *call, int fd,

@@ -1,24 +1,20 @@
 #include "jail/net/host_servers.h"
 
-#include <linux/filter.h>
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
-#include <netinet/ip.h>
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/process.h"
-#include "netpolicy/address.h"
 
 /* A client that waits for the jail's own server to start has mostly got it by then. */
 #define CHECK_AFTER_MS 500
 /* More than a socket holds by default, and still an end to a flood. */
 #define MOST_READS 1024
-#define ACCEPTED (TH_SYN | TH_ACK)
-#define REFUSED (TH_RST | TH_ACK)
 
 /* The kernel finds the socket that a connection would reach, and answers before send returns. */
 static bool listens_at(int diag_fd, int family, uint16_t port)
@@ -68,60 +64,17 @@ static void note_refusal(struct host_servers *servers, uint16_t port)
 		servers->missed[servers->missed_count++] = port;
 }
 
-/* A reset that ends a connection has a sequence number. */
-static void take_segment(struct host_servers *servers, const struct tcphdr *segment)
-{
-	uint16_t port = ntohs(segment->th_sport);
-
-	if (!servers->served)
-		servers->served = pool_alloc((UINT16_MAX + 1) / NBBY);
-	if (segment->th_flags == ACCEPTED)
-		setbit(servers->served, port);
-	else if (segment->th_flags == REFUSED && !segment->th_seq && isclr(servers->served, port))
-		note_refusal(servers, port);
-}
-
-/* Only to spare us the other packets. A jail that sends none does not pay for compiling it. */
-static void add_filter(struct tap *tap, size_t tcp_at)
-{
-	struct sock_filter code[] = {
-		BPF_STMT(BPF_LD | BPF_B | BPF_ABS, tcp_at + offsetof(struct tcphdr, th_flags)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ACCEPTED, 1, 0),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, REFUSED, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, tcp_at + sizeof(struct tcphdr)),
-		BPF_STMT(BPF_RET | BPF_K, 0),
-	};
-
-	setsockopt(tap->fd, SOL_SOCKET, SO_ATTACH_FILTER,
-		   &(struct sock_fprog){ ARRAY_LENGTH(code), code }, sizeof(struct sock_fprog));
-	tap->has_filter = true;
-}
-
 void host_servers_read(struct host_servers *servers, struct tap *tap)
 {
-	struct {
-		struct iphdr ip; /* which the kernel leaves out for IPv6 */
-		struct tcphdr tcp;
-	} packet;
-	union socket_address from;
-	struct endpoint sender;
-	int family = 0;
+	struct segment segment;
 
-	getsockopt(tap->fd, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){ sizeof(family) });
-
-	size_t tcp_at = family == AF_INET ? sizeof(packet.ip) : 0;
-	size_t size = tcp_at + sizeof(packet.tcp);
-
-	for (int reads = 0; reads < MOST_READS; reads++) {
-		if (recvfrom(tap->fd, (char *)&packet + sizeof(packet) - size, size, MSG_DONTWAIT,
-			     &from.any, &(socklen_t){ sizeof(from) }) != (ssize_t)size)
-			return;
-		if (!tap->has_filter)
-			add_filter(tap, tcp_at);
-		if ((!tcp_at || packet.ip.ihl == tcp_at / sizeof(uint32_t)) &&
-		    endpoint_from_socket(&from, sizeof(from), &sender) &&
-		    addresses_contain(&localhost, &sender.address))
-			take_segment(servers, &packet.tcp);
+	for (int reads = 0; reads < MOST_READS && tap_read(tap, &segment); reads++) {
+		if (!servers->served)
+			servers->served = pool_alloc((UINT16_MAX + 1) / NBBY);
+		if (segment.accepts)
+			setbit(servers->served, segment.port);
+		else if (segment.refuses && isclr(servers->served, segment.port))
+			note_refusal(servers, segment.port);
 	}
 }
 

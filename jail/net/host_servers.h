@@ -1,22 +1,17 @@
 /*
- * Finds the ports of localhost on which a jail has missed a server that the host has. A tap, a raw
- * socket on the jail's loopback, shows how each connection was answered, so no call waits for this.
- * The kernel is asked for the host's listeners, so no server gets a connection.
+ * Finds the ports of localhost on which a jail has missed a server that the host has. A tap shows
+ * how each connection was answered, so no call waits for this. The kernel is asked for the host's
+ * listeners, so no server gets a connection.
  */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
+
+#include "jail/net/taps.h"
 
 #define MOST_TAPS 2
 #define MOST_MISSED_PORTS 64
 #define MOST_HOST_SERVERS 8
-
-struct tap {
-	int fd;
-	bool has_filter;
-};
 
 /* Starts zeroed. */
 struct host_servers {

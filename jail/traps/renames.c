@@ -1,51 +1,15 @@
 #include "jail/traps/renames.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <linux/magic.h>
 #include <seccomp.h>
-#include <stdio.h>
 #include <sys/file.h>
-#include <sys/statfs.h>
 
 #include "base/channel.h"
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/path.h"
 #include "jail/protocol/init.pb-c.h"
-
-struct operand {
-	int start_fd;
-	char text[PATH_MAX];
-	char *path; /* in `text`, and relative to `start_fd` */
-};
-
-static void operand_close(struct operand *operand)
-{
-	fd_close(&operand->start_fd);
-}
-
-/* `index` is 0 for the old name, and 1 for the new. */
-static int operand_read(const struct seccomp_notif *call, size_t index, struct operand *operand)
-{
-	bool has_directories = call->data.nr != SCMP_SYS(rename);
-	int directory = has_directories ? (int)call->data.args[2 * index] : AT_FDCWD;
-	ssize_t count = trap_read(call, call->data.args[has_directories ? 2 * index + 1 : index],
-				  operand->text, sizeof(operand->text));
-
-	operand->start_fd = -1;
-	if (count <= 0 || !memchr(operand->text, '\0', count))
-		return -1;
-
-	AUTO_FREE char *start = *operand->text == '/' ? xprintf("/proc/%u/root", call->pid)
-				: directory == AT_FDCWD
-					? xprintf("/proc/%u/cwd", call->pid)
-					: xprintf("/proc/%u/fd/%d", call->pid, directory);
-
-	operand->path = operand->text + strspn(operand->text, "/");
-	operand->start_fd = open(start, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	return operand->start_fd < 0 ? -1 : 0;
-}
+#include "jail/traps/rename_arguments.h"
 
 bool is_rename(const struct seccomp_notif *call)
 {
@@ -53,36 +17,6 @@ bool is_rename(const struct seccomp_notif *call)
 
 	return number == SCMP_SYS(rename) || number == SCMP_SYS(renameat) ||
 	       number == SCMP_SYS(renameat2);
-}
-
-static unsigned flags_of(const struct seccomp_notif *call)
-{
-	return call->data.nr == SCMP_SYS(renameat2) ? call->data.args[4] : 0;
-}
-
-/* Most renames are of a file, or of a directory that a jail made, and go on at once. */
-static bool may_move_host_directory(const struct renames *renames, const struct seccomp_notif *call)
-{
-	AUTO(operand_close) struct operand from;
-	struct statfs system;
-
-	if (operand_read(call, 0, &from) < 0)
-		return false;
-
-	AUTO_FD int fd =
-		open_without_links(from.start_fd, from.path, O_PATH | O_DIRECTORY | O_NOFOLLOW);
-
-	/* A link or a ".." on the way is for init to follow, inside. */
-	if (fd < 0)
-		return errno == ELOOP || errno == EXDEV;
-
-	if (fstatfs(fd, &system) < 0 || system.f_type != OVERLAYFS_SUPER_MAGIC)
-		return false;
-
-	AUTO_FREE char *path = read_link(AT_FDCWD, path_of_fd(fd).text);
-	AUTO_FD int host_fd = path ? open_without_links(AT_FDCWD, path, O_PATH | O_DIRECTORY) : -1;
-
-	return renames->has_more_layers || !path || host_fd >= 0;
 }
 
 /* One that is not empty is the draft's to act on. */
@@ -130,7 +64,7 @@ static int hand_on(struct renames *renames, const struct seccomp_notif *call)
 	request.copy_up = &copy_up;
 	copy_up.from = from.path;
 	copy_up.to = to.path;
-	copy_up.flags = flags_of(call);
+	copy_up.flags = rename_flags(call);
 	copy_up.may_use_threads = !renames->has_pid_limit;
 	return channel_send(renames->control_fd, &request.base,
 			    &(struct channel_fds){ { from.start_fd, to.start_fd, record_fd },
@@ -157,7 +91,7 @@ void renames_take_result(struct renames *renames, int error_code)
 void renames_take(struct renames *renames, const struct seccomp_notif *call)
 {
 	if ((pid_t)call->pid == renames->init ||
-	    !(flags_of(call) & RENAME_EXCHANGE || may_move_host_directory(renames, call))) {
+	    !rename_may_need_copy_up(call, renames->has_more_layers)) {
 		trap_continue(renames->listener_fd, call);
 		return;
 	}

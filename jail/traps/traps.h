@@ -4,19 +4,14 @@
 #include <linux/seccomp.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
 
 /* Has the kernel switch straight between the caller and us, where it can. */
 void traps_wake_directly(int listener_fd);
 
 /* Fails if the caller has been interrupted or killed meanwhile. */
 int trap_receive(int listener_fd, struct seccomp_notif *call);
-/* Reads what there is of `size` bytes of the caller's memory; returns how many, or -1. */
-ssize_t trap_read(const struct seccomp_notif *call, uint64_t address, void *buffer, size_t size);
 /* If not, its pid may be another's by now, and what was found by that pid is not to be used. */
 bool trap_still_waits(int listener_fd, const struct seccomp_notif *call);
-/* A copy of the caller's descriptor `number`. Reports through errno. */
-int trap_borrow(int listener_fd, const struct seccomp_notif *call, int number);
 
 /* Lets the call run, so that the kernel makes every decision. */
 void trap_continue(int listener_fd, const struct seccomp_notif *call);
@@ -26,7 +21,3 @@ void trap_answer(int listener_fd, const struct seccomp_notif *call, int error_co
 void trap_return(int listener_fd, const struct seccomp_notif *call, int value);
 void trap_return_descriptor(int listener_fd, const struct seccomp_notif *call, int fd,
 			    bool closes_on_exec);
-
-/* The path in the address of a connect, or "" if it has none. `path` has room for PATH_MAX. */
-void trap_read_socket_path(const struct seccomp_notif *call, uint64_t address, uint32_t size,
-			   char *path);
