@@ -1,5 +1,6 @@
 #include "confine/parser.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 
 /* A parser never waits for anything, so one that takes this long has been made to hang. */
 #define HUNG_SECONDS 20
+#define LOOK_EVERY_MS 100
 
 static int serve(const struct parser *parser, const ProtobufCMessageDescriptor *type, int fd)
 {
@@ -52,6 +54,17 @@ static int start(struct parser *parser, const ProtobufCMessageDescriptor *type, 
 	return 0;
 }
 
+/* If it was stopped along with the caller, the shell's `fg` has resumed only the caller. */
+static bool await_answer(const struct parser *parser)
+{
+	for (int waited_ms = 0; waited_ms < HUNG_SECONDS * 1000; waited_ms += LOOK_EVERY_MS) {
+		if (poll(&(struct pollfd){ parser->fd, POLLIN }, 1, LOOK_EVERY_MS) > 0)
+			return true;
+		kill(parser->pid, SIGCONT);
+	}
+	return false;
+}
+
 int parser_ask(struct parser *parser, const ProtobufCMessage *request, ProtobufCBinaryData *answer,
 	       struct error *err)
 {
@@ -60,6 +73,7 @@ int parser_ask(struct parser *parser, const ProtobufCMessage *request, ProtobufC
 	if (!parser->pid && start(parser, request->descriptor, err) < 0)
 		return -1;
 	if (parser->pid < 0 || channel_send(parser->fd, request, NULL) < 0 ||
+	    !await_answer(parser) ||
 	    !(received = channel_receive(parser->fd, &parser_answer__descriptor, NULL))) {
 		parser_end(parser);
 		return error_set(err, 0, "%s has died, or does not answer", parser->name);

@@ -1,6 +1,7 @@
 """Confined children parse a jail's terminal output and its commands."""
 
 import os
+import signal
 import termios
 from pathlib import Path
 
@@ -51,6 +52,19 @@ def test_none_starts_before_it_is_needed(world, descendants, bash):
     bash.expect_exact("waiting")
     assert [len(descendants.running(name)) for name in PARSERS] == [1, 0]
     bash.run("")
+
+
+def test_those_that_were_stopped_with_the_job_go_on_after_fg(world, descendants, bash):
+    bash.sendline(job(world, "echo waiting; read _; /bin/echo resumed", LOG))
+    bash.expect_exact("waiting")
+    parsers = [descendants.running(name)[0] for name in PARSERS]
+    for pid in *(parser.pid for parser in parsers), parsers[0].parent:
+        os.kill(pid, signal.SIGSTOP)
+    bash.expect_exact("Stopped")
+    bash.await_prompt()
+
+    assert "resumed" in bash.run("fg\n") and bash.last_status() == 0
+    assert "resumed" in world.remand("log", "--commands").stdout
 
 
 def test_without_its_filter_a_jail_loses_the_terminal(world, descendants, bash):
