@@ -62,6 +62,7 @@ jail = static_library(
   'walls/detached_mount.c',
   'walls/enter.c',
   'walls/filters.c',
+  'walls/fixed_names.c',
   'walls/isolate.c',
   'walls/landlock_rules.c',
   'walls/live_mount.c',

@@ -14,6 +14,7 @@
 #include "host/namespace.h"
 #include "jail/walls/checked_open.h"
 #include "jail/walls/detached_mount.h"
+#include "jail/walls/fixed_names.h"
 #include "jail/walls/mount_point.h"
 
 /* Where a tree is put together, in a mount namespace that nothing else sees. */
@@ -90,7 +91,8 @@ static int assemble(const struct live_job *job)
 
 	if (workbench_fd < 0)
 		return fail(mount, job->err);
-	if (put(tree_fd, mount, workbench_fd, TREE, job->err) < 0)
+	if (put(tree_fd, mount, workbench_fd, TREE, job->err) < 0 ||
+	    fixed_names_mount(&acquired, mount, &tree_fd, job->err) < 0)
 		return -1;
 	LIST_FOR_EACH (cover, &job->addition->mounts) {
 		const char *path = path_below(cover->path, mount->path);

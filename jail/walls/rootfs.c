@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "host/namespace.h"
 #include "jail/walls/detached_mount.h"
+#include "jail/walls/fixed_names.h"
 #include "jail/walls/mount_point.h"
 #include "jail/walls/system_root.h"
 #include "jail/walls/tmpfs.h"
@@ -46,13 +47,16 @@ static bool is_file_in_parent(const struct mount *mount)
 }
 
 /* Of a mount that lies directly on the root. */
-static bool is_in_template(const struct plan *plan, const struct mount *mount)
+static bool is_in_template(const struct acquired *acquired, const struct mount *mount)
 {
+	const struct plan *plan = acquired->plan;
+
 	/* Another jail could move it on a system, and its covers would then go to a decoy. */
 	if (plan->system && !is_file_in_parent(mount) && next_child(plan, mount, NULL))
 		return false;
 	return is_file_in_parent(mount) || mount->kind == MOUNT_DEVICE ||
-	       (mount->kind == MOUNT_HOST && mount->access == ACCESS_READ && !mount->is_ownerless);
+	       (mount->kind == MOUNT_HOST && mount->access == ACCESS_READ && !mount->is_ownerless &&
+		!fixed_names_are_needed(acquired, mount));
 }
 
 const char *root_template_key(const struct acquired *acquired)
@@ -68,7 +72,7 @@ const char *root_template_key(const struct acquired *acquired)
 		struct stat status = { 0 };
 
 		/* The template keeps the inode in use, so no other file can get its number. */
-		if (is_in_template(acquired->plan, mount) && !is_file_in_parent(mount) &&
+		if (is_in_template(acquired, mount) && !is_file_in_parent(mount) &&
 		    stat(source, &status) < 0)
 			return NULL;
 		POOL_ADD(&lines,
@@ -151,7 +155,7 @@ static int add_children(const struct builder *builder, const struct mount *paren
 
 	FOR_EACH_CHILD (mount, plan, parent) {
 		const char *path = path_below(mount->path, parent->path);
-		bool is_there = is_root && is_in_template(plan, mount);
+		bool is_there = is_root && is_in_template(builder->from.acquired, mount);
 		AUTO_FD int fd = -1;
 
 		if (is_there && !next_child(plan, mount, NULL))
@@ -164,6 +168,7 @@ static int add_children(const struct builder *builder, const struct mount *paren
 		if (is_there && (fd = open_without_links(parent_fd, path, O_PATH)) < 0)
 			return fail(mount, builder->err);
 		if ((!is_there && (fd = attach(builder, mount, parent_fd, path)) < 0) ||
+		    fixed_names_mount(builder->from.acquired, mount, &fd, builder->err) < 0 ||
 		    add_children(builder, mount, fd) < 0)
 			return -1;
 		if (mount->kind == MOUNT_SCAFFOLD && finish_scaffold(builder, mount, fd) < 0)
@@ -181,7 +186,7 @@ static int add_to_template(const struct builder *builder, const struct mount *mo
 	if (is_file_in_parent(mount))
 		return write_file(builder, mount, root_fd, path);
 
-	AUTO_FD int fd = is_in_template(builder->from.acquired->plan, mount)
+	AUTO_FD int fd = is_in_template(builder->from.acquired, mount)
 				 ? attach(builder, mount, root_fd, path)
 				 : mount_point_open(root_fd, path, mount, builder->err);
 

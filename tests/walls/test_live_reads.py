@@ -101,7 +101,19 @@ def test_a_configuration_that_is_made_later_is_not_shown(world):
 
 
 @pytest.mark.parametrize("flags, then", [(("--nesting",), "OK"), ((), "EACCES")])
-def test_taking_back_uncovers_nothing_for_a_process_that_stays_inside(world, flags, then):
+def test_only_with_nesting_is_what_was_taken_back_read_from_inside(world, flags, then):
+    world.write({"docs/a": "one"}, world.home)
+    with world.running_jail(*PROBING, *flags) as jail:
+        allow(world, "~/docs")
+        jail.process.stdin.write(b"cd ~/docs\n")
+        assert probe(jail, "read", "a") == "OK"
+        deny(world, "~/docs")
+
+        assert probe(jail, "read", "a") == then
+
+
+@pytest.mark.parametrize("flags", [("--nesting",), ()])
+def test_taking_back_uncovers_nothing_for_a_process_that_stays_inside(world, flags):
     world.write({"docs/a": "one", "docs/key": "secret"}, world.home)
     with world.running_jail(*PROBING, "--hide", "~/docs/key", *flags) as jail:
         allow(world, "~/docs")
@@ -109,8 +121,8 @@ def test_taking_back_uncovers_nothing_for_a_process_that_stays_inside(world, fla
         assert (probe(jail, "read", "a"), probe(jail, "read", "key")) == ("OK", "EACCES")
         deny(world, "~/docs")
 
-        assert probe(jail, "read", "a") == then
-        # Some kernels put an empty file in a cover's place.
+        # Some kernels put an empty file in the place of each mount.
+        assert flags or jail.run("cat a 2>/dev/null || true") == ""
         assert jail.run("cat key 2>/dev/null || true") == ""
 
 

@@ -1,0 +1,65 @@
+"""What is hidden in a read-only grant or a cache stays so, whatever the host does to its name."""
+
+import pytest
+
+from support.probes import inside, profile
+
+FILES = {"tool/conf/key": "secret", "tool/conf/plain": "plain", "tool/lib/a": "a"}
+HIDE = ("--hide", "~/tool/conf/key")
+REPLACEMENTS = {
+    "saved by a rename": "sed -i s/$/2/ conf/key",
+    "moved away and written": "mv conf/key ../backup; echo secret >conf/key",
+    "removed and written": "rm conf/key; echo secret >conf/key",
+    "its directory replaced": "cp -r conf ../new; mv conf ../old; mv ../new conf",
+}
+
+
+def leaks(jail, directory="~/tool"):
+    return jail.run(f"grep -rs secret {directory} || :")
+
+
+@pytest.mark.parametrize("change", REPLACEMENTS)
+@pytest.mark.parametrize("grant", ["read", "cache", "live"])
+def test_a_file_stays_hidden_when_the_host_replaces_it(world, grant, change):
+    world.write(FILES, world.home)
+    flags = () if grant == "live" else profile(world, f"files: {{{grant}: ~/tool}}")
+    with world.running_jail(*flags, *HIDE) as jail:
+        if grant == "live":
+            world.remand("allow", "--read", "~/tool")
+        world.host("sh", "-ec", REPLACEMENTS[change], cwd=world.home / "tool")
+        world.jail("true", *flags, *HIDE)
+
+        assert leaks(jail) == ""
+        assert jail.run("cat ~/tool/conf/plain ~/tool/lib/a") == "plaina"
+
+
+@pytest.mark.parametrize("path", ["conf/later", "new/later"])
+def test_a_path_stays_hidden_when_the_host_makes_it(world, path):
+    world.write({"tool/conf/plain": ""}, world.home)
+    world.jail("true", "--read", "~/tool")
+    with world.running_jail("--read", "~/tool", "--hide", f"~/tool/{path}") as jail:
+        world.write({path: "secret"}, world.home / "tool")
+        assert leaks(jail) == ""
+
+
+def test_a_skills_credentials_stay_hidden_when_the_host_saves_them(world):
+    skill = world.home / ".claude/skills/a"
+    world.write({"SKILL.md": "text", ".env": "secret"}, skill)
+    with world.running_jail("-p", "claude") as jail:
+        world.host("sed", "-i", "s/$/2/", skill / ".env")
+        assert leaks(jail, skill) == ""
+        assert jail.run(f"cat {skill}/SKILL.md") == "text"
+
+
+def test_the_rest_of_the_grant_is_as_on_the_host(world):
+    tool = world.home / "tool"
+    world.write(FILES, world.home)
+    world.host("sh", "-ec", "ln -s lib/a link; mkfifo pipe; chmod 750 conf; chmod +x conf/plain",
+               cwd=tool)
+    listing = f"find {tool} ! -name key -printf '%p %y %m %l\\n' | sort"
+    with world.running_jail("--read", tool, *HIDE) as jail:
+        assert jail.run(listing) == world.host("sh", "-c", listing).stdout
+        world.write({"lib/new": "new", "conf/plain": "edited"}, tool)
+        assert jail.run(f"cat {tool}/lib/new {tool}/conf/plain") == "newedited"
+    for act, path in ("create", "new"), ("create", "lib/other"), ("write", "conf/plain"):
+        assert inside(world, act, tool / path, flags=("--read", tool, *HIDE)) == "EROFS"
