@@ -71,6 +71,14 @@ def test_what_is_hidden_or_not_granted_is_absent(world):
     assert world.jail(script, *GVISOR, "--read", world.outside).stdout == "opensecretoutside"
 
 
+def test_a_hidden_file_in_a_grant_stays_so_when_the_host_saves_it(world):
+    world.write({"key": "secret", "open": "open", "sub/a": "a"}, world.outside)
+    flags = (*GVISOR, "--read", world.outside, "--hide", world.outside / "key")
+    with world.running_jail(*flags) as jail:
+        world.host("sed", "-i", "s/$/2/", world.outside / "key")
+        assert jail.run(f"cd {world.outside}; cat key open sub/a 2>/dev/null || :") == "opena"
+
+
 def test_a_mount_point_that_guards_a_file_cannot_be_moved(world):
     world.write({"above/guarded/file": "text", "free": ""}, world.outside)
     flags = (*GVISOR, "--write", world.outside, "--read", world.outside / "above/guarded")

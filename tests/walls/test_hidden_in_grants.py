@@ -1,5 +1,7 @@
 """What is hidden in a read-only grant or a cache stays so, whatever the host does to its name."""
 
+import subprocess
+
 import pytest
 
 from support.probes import inside, profile
@@ -63,3 +65,14 @@ def test_the_rest_of_the_grant_is_as_on_the_host(world):
         assert jail.run(f"cat {tool}/lib/new {tool}/conf/plain") == "newedited"
     for act, path in ("create", "new"), ("create", "lib/other"), ("write", "conf/plain"):
         assert inside(world, act, tool / path, flags=("--read", tool, *HIDE)) == "EROFS"
+
+
+def test_saves_beside_a_hidden_file_do_not_disturb_a_start(world):
+    world.write(FILES, world.home)
+    saving = "import os\nwhile True: open('new', 'w').write('plain'); os.rename('new', 'plain')"
+    with subprocess.Popen(["python3", "-c", saving], cwd=world.home / "tool/conf") as editor:
+        try:
+            for _ in range(10):
+                world.jail("test -f ~/tool/conf/plain", "--read", "~/tool", *HIDE)
+        finally:
+            editor.kill()
