@@ -11,6 +11,7 @@
 #include "overlay/txn/transaction.h"
 #include "worker/host_events.h"
 #include "worker/host_saves.h"
+#include "worker/moved_hidden.h"
 
 /* A btrfs snapshot has the inode numbers of its original, and another device. */
 static bool is_same_project(const struct draft *draft, const KeeperRequest *request)
@@ -288,6 +289,9 @@ int join_prepare(struct mounted_draft *mounted, const struct join *join, struct 
 {
 	int result = prepare(mounted, join, err);
 
+	if (result == 0)
+		result = moved_hidden_check(&mounted->draft, &STRINGS_IN(join->request, hidden),
+					    err);
 	join->reply->has_pinned_at = true;
 	join->reply->pinned_at = mounted->draft.pinned_at;
 	if (result == 0 && join->request->access == KEEPER_REQUEST__ACCESS__WRITABLE)

@@ -10,6 +10,7 @@ worker_sources = files(
   'main.c',
   'mounted_draft.c',
   'mounted_layer.c',
+  'moved_hidden.c',
   'news.c',
   'points.c',
   'quiet.c',

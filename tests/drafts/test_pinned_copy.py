@@ -84,6 +84,29 @@ def test_a_later_jail_hides_what_lies_behind_a_link_of_the_copys(world, pattern)
     world.jail("! grep -r s3cret .", "--hide", pattern)
 
 
+@pytest.mark.parametrize("move, old", [
+    ("mv conf/key vault/key", "conf/key"), ("mv conf vault/conf", "conf"),
+    ("mv conf/key vault/key; echo example >conf/key", "conf/key"), ("mv conf etc", "conf/key"),
+    ("mv conf/key vault/key; chmod 400 vault/key", "conf/key"),
+])
+def test_a_file_that_was_moved_to_a_hidden_path_is_not_shown_by_its_old_name(world, move, old):
+    world.write({"conf/key": "s3cret", "vault/other": "hidden", "a": "s3cre7"})
+    world.host("touch", "-r", "conf/key", "vault/other", "a")
+    hide = ("--hide", "vault", "--hide", "etc/key")
+    world.jail("cat conf/key", "--pin", *hide)
+    world.host("sh", "-ec", f"{move}; rm a")
+
+    assert "has it as conf/key" in world.jail("true", *hide, status=125).stderr
+    world.jail("! grep -r s3cret . && cat a", *hide, "--hide", old)
+
+
+def test_a_copy_at_a_hidden_path_leaves_the_original_in_view(world):
+    world.write({"a": "text"})
+    world.jail("true", "--pin")
+    world.host("cp", "-p", "a", "copy")
+    world.jail("cat a", "--hide", "copy")
+
+
 def test_no_merge_undo_or_fork_brings_a_hidden_file_into_the_copy(world):
     world.write({".env": "s3cret\n"})
     world.jail("true", "--pin", "--hide", ".env")
