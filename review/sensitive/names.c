@@ -120,6 +120,15 @@ static void index_rules(void)
 	}
 }
 
+uint64_t name_rules_hash(void)
+{
+	uint64_t hash = 0;
+
+	ARRAY_FOR_EACH (rule, rules)
+		hash += stable_hash(rule->patterns, strlen(rule->patterns));
+	return hash;
+}
+
 struct strings name_rules_literal(void)
 {
 	struct strings literal = { 0 };

@@ -1,6 +1,8 @@
 /* The names of the files that well-known tools run or obey without being asked. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/memory.h"
 
 struct name_rule {
@@ -22,6 +24,9 @@ struct name_rule {
  * could supply such a path. `ignored` is the part of `path` inside an ignored directory, or NULL.
  */
 const struct name_rule *name_rule_for(const char *path, bool may_hold, const char *ignored);
+
+/* Of all the patterns, for what is stored by them. */
+uint64_t name_rules_hash(void);
 
 /* The patterns that have no wildcard; in the pool. */
 struct strings name_rules_literal(void);

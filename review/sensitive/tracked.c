@@ -1,5 +1,6 @@
 #include "review/sensitive/tracked.h"
 
+#include <inttypes.h>
 #include <time.h>
 
 #include "base/cleanup.h"
@@ -122,8 +123,8 @@ struct strings tracked_sensitive_files(const struct project *project)
 
 	const char *git = git_directory_of(project->path);
 	const struct answer_cache cache = { directory_of(project), "sensitive",
-					    pool_printf(REMAND_VERSION "\n%s\n%s", project->path,
-							git) };
+					    pool_printf(REMAND_VERSION " %" PRIx64 "\n%s\n%s",
+							name_rules_hash(), project->path, git) };
 
 	if (!answer_cache_read(&cache, &sensitive))
 		sensitive = ask_and_keep(project->path, git, &cache);

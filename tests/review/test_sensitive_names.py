@@ -1,6 +1,8 @@
 """Workspace auto holds what well-known tools obey unasked, and the files that those pull in."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -124,6 +126,24 @@ def test_a_part_of_what_git_tracked_is_not_taken_for_all(world):
     record.write_bytes(record.read_bytes().partition(b"*\x0ffar/away/.envrc")[0])
 
     assert asks_what_is_tracked(world) and flagged(world, "sensitive") == {"a"}
+
+
+def test_a_build_with_other_rules_asks_git_again(world):
+    earlier = shutil.copytree(Path(REMAND).parent.parent, world.outside / "earlier")
+    review, = earlier.glob("**/remand-review")
+    review.write_bytes(review.read_bytes().replace(b".envrc .envrc.*", b".other .envrc.*"))
+    world.commit({"far/away/.envrc": "source ../../a"})
+    world.jail(write("a"))
+
+    def has_stored_its_answer():
+        for record in world.state.glob("projects/*/answers/sensitive"):
+            record.unlink()
+        assert "sensitive" not in world.host(earlier / "bin/remand", "status").stdout
+        return any(world.state.glob("projects/*/answers/sensitive"))
+
+    wait_for(has_stored_its_answer)
+
+    assert flagged(world, "sensitive") == {"a"}
 
 
 def test_what_git_tracks_follows_a_link_to_its_directory(world):
