@@ -100,6 +100,12 @@ int bases_set_unknown_in(struct bases *bases, struct base *base, int64_t since, 
 			 struct error *err);
 
 int bases_set_doubt(struct bases *bases, struct base *base, enum doubt doubt, struct error *err);
+/* What `merged_hash` is for a file with this mode, whose content has this stable_hash. */
+static inline uint64_t merged_hash_of(uint64_t content_hash, mode_t mode)
+{
+	return (content_hash & ~(uint64_t)ALLPERMS) | mode;
+}
+
 int bases_set_merged_hash(struct bases *bases, struct base *base, uint64_t hash, struct error *err);
 /* The draft's file has this hash, and holds all the edits between the earlier versions. */
 int bases_set_judged(struct bases *bases, struct base *base, uint64_t hash, struct error *err);

@@ -166,7 +166,9 @@ static int note_as_our_write(struct layer *layer, const struct live_write *write
 
 	if (content_read(&content, 0, text, content.size) < 0)
 		return 0;
-	return bases_set_merged_hash(&layer->bases, base, stable_hash(text, content.size), err);
+	return bases_set_merged_hash(
+		&layer->bases, base,
+		merged_hash_of(stable_hash(text, content.size), write->content.version.mode), err);
 }
 
 static int restore(struct restorer *restorer, const struct live_write *write,

@@ -144,9 +144,9 @@ static int load_base(const struct past *past, const struct layer_path *at, const
 static int settle_base(const struct past *past, const struct layer_path *at,
 		       const PointEntry *entry, struct revival *revival, struct error *err)
 {
+	uint64_t content_hash = entry->draft->size ? entry->draft->checksum : stable_hash("", 0);
 	bool is_merge = entry->has_merged_hash &&
-			entry->merged_hash ==
-				(entry->draft->size ? entry->draft->checksum : stable_hash("", 0));
+			entry->merged_hash == merged_hash_of(content_hash, entry->draft->mode);
 	size_t count = is_merge || entry->origin->kind == KIND_UNKNOWN ? 0 : entry->n_earlier;
 	AUTO_FREE struct shown_version *shown = xzalloc((count + 1) * sizeof(*shown));
 

@@ -47,8 +47,10 @@ static int note_as_merged(struct bases *bases, const struct wanted *wanted, stru
 
 	if (text_load(&wanted->content, &text) < 0)
 		return error_set(err, errno, "read %s from the history", wanted->path);
-	return bases_set_merged_hash(bases, bases_find(bases, wanted->path),
-				     stable_hash(text.data, text.size), err);
+	return bases_set_merged_hash(
+		bases, bases_find(bases, wanted->path),
+		merged_hash_of(stable_hash(text.data, text.size), wanted->content.version.mode),
+		err);
 }
 
 static int amend_base(const struct restoral *restoral, struct error *err)

@@ -294,16 +294,6 @@ static bool mark_applies(const struct review *review, const char *path, struct t
 	return any;
 }
 
-/* The hash of a merged file covers its content alone, which a host's chmod leaves as it was. */
-static bool has_earlier_mode(const struct base *base, const struct version *written)
-{
-	LIST_FOR_EACH (earlier, &base->earlier)
-		if (earlier->version.kind == KIND_FILE && !earlier->was_applied_over &&
-		    earlier->version.mode == written->mode)
-			return written->mode != base->version.mode;
-	return false;
-}
-
 int stale_write_judge(struct review *review, struct item *item, struct error *err)
 {
 	struct bases *bases = &review->draft.project_layer->bases;
@@ -329,8 +319,11 @@ int stale_write_judge(struct review *review, struct item *item, struct error *er
 		item->is_unsettled = true;
 		return 0;
 	}
-	if (written.is_known && !has_earlier_mode(base, &draft.version) &&
-	    base->merged_hash == stable_hash(written.bytes.data, written.bytes.size))
+
+	uint64_t hash = merged_hash_of(stable_hash(written.bytes.data, written.bytes.size),
+				       draft.version.mode);
+
+	if (written.is_known && base->merged_hash == hash)
 		return review->is_unmounted ? bases_forget_earlier(bases, base, err) : 0;
 	load_shown(review, item, base, &shown);
 
@@ -338,9 +331,11 @@ int stale_write_judge(struct review *review, struct item *item, struct error *er
 
 	if (doubt && mark_applies(review, base->path, &shown))
 		doubt = judge_as_from(shown.items, &shown.items[shown.count - 1], &written);
+	/* A chmod alone does not show that the jail has read the file. */
 	if (!doubt && written.is_known && draft.version.kind && !review->is_unmounted)
-		return bases_set_judged(bases, base,
-					stable_hash(written.bytes.data, written.bytes.size), err);
+		return merged_hash_of(base->merged_hash, draft.version.mode) == hash
+			       ? bases_set_merged_hash(bases, base, hash, err)
+			       : bases_set_judged(bases, base, hash, err);
 	if (!doubt || (!draft.version.kind && was_moved(review, &shown)))
 		return bases_forget_earlier(bases, base, err);
 

@@ -42,10 +42,10 @@ static int note_merged(struct bases *bases, const char *path, const struct side 
 
 	if (text_load(merged, &text) < 0)
 		return error_set(err, errno, "read the merge of %s", path);
-	return bases_set_merged_hash(bases, bases_find(bases, path),
-				     stable_hash(text.data, text.size), err) < 0
-		       ? -1
-		       : 1;
+
+	uint64_t hash = merged_hash_of(stable_hash(text.data, text.size), merged->version.mode);
+
+	return bases_set_merged_hash(bases, bases_find(bases, path), hash, err) < 0 ? -1 : 1;
 }
 
 /* Returns 1 if it has merged. */

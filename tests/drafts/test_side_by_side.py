@@ -124,14 +124,15 @@ def test_a_write_from_before_a_merge_is_caught_also_after_a_touch_or_an_apply(wo
     assert on_host(world) == edited(l3="host", l20="jail", l25="later")
 
 
-def test_a_touch_does_not_show_that_the_jail_has_read_a_merge(world):
+@pytest.mark.parametrize("touch", ["touch", "chmod +x"])
+def test_a_touch_does_not_show_that_the_jail_has_read_a_merge(world, touch):
     prepare(world)
     with world.running_jail() as jail:
         jail.run("sed -i 's/line 20/jail/' f; cp f /tmp/old")
         world.status()
         save(world, "f", edited(l3="host"))
         wait_until_shown(jail, "f", edited(l3="host", l20="jail"))
-        jail.run("touch f")
+        jail.run(f"{touch} f")
         world.status()
         jail.run("sed 's/^line 3$/later/' /tmp/old >f")
 
