@@ -76,3 +76,16 @@ def test_saves_beside_a_hidden_file_do_not_disturb_a_start(world):
                 world.jail("test -f ~/tool/conf/plain", "--read", "~/tool", *HIDE)
         finally:
             editor.kill()
+
+
+def test_a_file_in_a_git_directory_outside_stays_hidden_when_the_host_saves_it(world):
+    world.commit({"a": ""})
+    world.git("worktree", "add", "-q", "../side")
+    token = world.project / ".git/token"
+    token.write_text("secret")
+    flags = ("--project", world.project.parent / "side", "--hide", token)
+    with world.running_jail(*flags) as jail:
+        world.host("sh", "-ec", f"sed -i s/$/2/ {token}; git -C ../side commit -qm a --allow-empty")
+        world.jail("true", *flags)
+        assert leaks(jail, token.parent) == ""
+        jail.run(f"test -e {token}")
