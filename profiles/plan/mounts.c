@@ -212,6 +212,16 @@ static void drop_hidden_system_paths(struct plan *plan)
 	plan->mounts.count = kept;
 }
 
+/* Also through a read-only part, which is itself a mount on one of that directory's names. */
+static bool is_in_written_directory(const struct plan *plan, const char *path)
+{
+	const struct mount *mount = plan_mount_at(plan, pool_keep(path_parent(path)));
+
+	return mount_writes_host(mount) ||
+	       (mount->kind == MOUNT_HOST && is_in_written_directory(plan, mount->path));
+}
+
+/* There, only a cover can hide, and the kernel removes that when the host replaces the path. */
 static void warn_of_weak_covers(struct plan *plan)
 {
 	LIST_FOR_EACH (hidden, &plan->hidden) {
@@ -219,16 +229,15 @@ static void warn_of_weak_covers(struct plan *plan)
 		bool is_direct = plan->workspace == WORKSPACE__MODE__direct &&
 				 path_is_within(hidden->text, plan->project.path);
 
-		if (!origin_is_stock(hidden->origin) &&
-		    (mount->kind == MOUNT_HOST || mount->kind == MOUNT_CACHE ||
-		     (mount->kind == MOUNT_COVER && !mount->is_directory)))
-			POOL_ADD(&plan->notes,
-				 (struct note){ pool_printf("%s is hidden only until the host "
-							    "makes or replaces "
-							    "it; workspace review hides a "
-							    "project's files for good",
-							    hidden->text),
-						hidden->origin, is_direct });
+		if (hidden->origin && is_in_written_directory(plan, hidden->text))
+			plan_warn(plan, hidden->origin,
+				  "%s is hidden only until the host makes or replaces it; to keep "
+				  "it hidden, use workspace auto in place of %s",
+				  hidden->text, is_direct ? "direct" : "the write grant");
+		else if (mount->kind == MOUNT_CACHE ||
+			 (mount->kind == MOUNT_DRAFT && !streq(mount->path, plan->project.path)))
+			plan_note(plan, hidden->origin, "%s is hidden only until the host makes it",
+				  hidden->text);
 	}
 }
 

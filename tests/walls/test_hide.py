@@ -82,6 +82,25 @@ def test_in_direct_a_file_is_covered_with_a_warning(world):
     assert "hidden only until" in world.remand("exec", *flags, "true").stderr
 
 
+@pytest.mark.parametrize("flags", [
+    "--workspace direct --hide conf/.env", "--workspace direct --hide conf",
+    "--workspace direct --hide missing", "--workspace direct --read conf --hide conf/.env",
+    "--write conf --hide conf/.env", "--write ~/data --hide ~/data/key",
+])
+def test_a_start_warns_where_the_host_can_take_a_cover_away(world, flags):
+    world.write({"conf/.env": "secret", "../../data/key": "secret"})
+    assert "use workspace auto" in world.remand("exec", *flags.split(), "true").stderr
+
+
+def test_workspace_auto_keeps_a_saved_file_hidden_and_needs_no_warning(world):
+    world.write({".env": "secret"})
+    flags = ("--workspace", "auto", "--hide", ".env")
+    with world.running_jail(*flags) as jail:
+        world.host("sed", "-i", "s/$/2/", ".env")
+        assert world.remand("exec", *flags, "true").stderr == ""
+        jail.run("test ! -e .env")
+
+
 def test_a_jail_cannot_turn_a_link_on_the_way_to_a_hidden_path(world):
     world.write({"real/key": "secret", "real/open": ""})
     (world.project / "conf").symlink_to("real")
