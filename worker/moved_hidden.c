@@ -10,6 +10,7 @@
 struct moved {
 	int64_t stamp[2];
 	char *path;
+	bool went_alone; /* and not just with a directory above it */
 };
 
 struct moved_files {
@@ -33,6 +34,18 @@ static int compare_stamps(const void *a, const void *b)
 	return memcmp(a, b, sizeof(((struct moved *)NULL)->stamp));
 }
 
+/* 0 if the file system does not tell, and INT64_MAX if there is no such file. */
+static int64_t birth_of(int dir_fd, const char *path)
+{
+	struct statx status;
+
+	if (statx(dir_fd, path, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH, STATX_BTIME, &status) < 0)
+		return INT64_MAX;
+	if (!(status.stx_mask & STATX_BTIME))
+		return 0;
+	return nanoseconds((struct timespec){ status.stx_btime.tv_sec, status.stx_btime.tv_nsec });
+}
+
 /* A move gives a new ctime to what is moved, but to nothing beneath it. */
 static void add_moved(const struct draft *draft, const char *hidden, int64_t copied_by,
 		      struct moved_files *files)
@@ -45,27 +58,44 @@ static void add_moved(const struct draft *draft, const char *hidden, int64_t cop
 		is_in_moved |=
 			ctime_is_since(side_at(host_fd, directory).version.ctime, draft->pinned_at);
 	WALK (entry, dir_fd, path_name(hidden)) {
-		if (walk_stat(entry) < 0)
+		bool is_below_change = entry->parent ? entry->parent->mark : is_in_moved;
+
+		/* A move into a directory changes that too. */
+		if ((entry->type == DT_REG && !is_below_change) || walk_stat(entry) < 0)
 			continue;
-		entry->mark = (entry->parent ? entry->parent->mark : is_in_moved) ||
-			      ctime_is_since(nanoseconds(entry->status.st_ctim), draft->pinned_at);
+
+		bool has_changed =
+			ctime_is_since(nanoseconds(entry->status.st_ctim), draft->pinned_at);
+
+		entry->mark = is_below_change || has_changed;
 		walk_enter(entry);
+		/* A build's copy can have the mtime of its source, but is born later. */
 		if (entry->mark && entry->type == DT_REG && entry->status.st_size &&
-		    nanoseconds(entry->status.st_mtim) <= copied_by) {
-			LIST_ADD(files, stamp_of(&entry->status));
-			files->items[files->count - 1].path = path_join(hidden, entry->path);
+		    nanoseconds(entry->status.st_mtim) <= copied_by &&
+		    birth_of(entry->dir_fd, entry->name) <= copied_by) {
+			struct moved file = stamp_of(&entry->status);
+
+			file.path = path_join(hidden, entry->path);
+			file.went_alone = has_changed;
+			LIST_ADD(files, file);
 		}
 	}
 }
 
 /* If the host has it under the old name too, that is a copy which you have left in view. */
-static bool has_moved_to(const struct layer *layer, const char *path, const char *hidden)
+static bool has_moved_to(const struct layer *layer, const char *path, const struct moved *file,
+			 int64_t copied_by)
 {
+	AUTO_FREE char *directory = path_parent(path);
+
+	if (!file->went_alone && birth_of(layer->host_fd, directory) <= copied_by)
+		return false;
+
 	struct side pinned = side_at(layer->lower_fd, path), now = side_at(layer->host_fd, path),
-		    moved = side_at(layer->host_fd, hidden);
+		    moved = side_at(layer->host_fd, file->path);
 
 	moved.version.mode = now.version.mode = pinned.version.mode;
-	return sides_equal(&pinned, &moved) && !sides_equal(&pinned, &now);
+	return !sides_equal(&pinned, &now) && sides_equal(&pinned, &moved);
 }
 
 int moved_hidden_check(const struct draft *draft, const struct strings *hidden, struct error *err)
@@ -97,12 +127,12 @@ int moved_hidden_check(const struct draft *draft, const struct strings *hidden, 
 			file--;
 		for (; file && file < files.items + files.count && !compare_stamps(file, &stamp);
 		     file++)
-			if (has_moved_to(layer, entry->path, file->path))
+			if (has_moved_to(layer, entry->path, file, pin.ctime))
 				return error_set(
 					err, 0,
 					"cannot hide %s: the pinned copy has it as %s, from "
-					"before you moved it; hide that name too, or end the "
-					"pin with remand discard",
+					"before you moved it; hide that name too, or touch the "
+					"hidden file if the jail may read that copy",
 					file->path, entry->path);
 	}
 	return 0;

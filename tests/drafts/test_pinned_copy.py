@@ -88,6 +88,7 @@ def test_a_later_jail_hides_what_lies_behind_a_link_of_the_copys(world, pattern)
     ("mv conf/key vault/key", "conf/key"), ("mv conf vault/conf", "conf"),
     ("mv conf/key vault/key; echo example >conf/key", "conf/key"), ("mv conf etc", "conf/key"),
     ("mv conf/key vault/key; chmod 400 vault/key", "conf/key"),
+    ("mv conf vault/conf; sleep 0.02; mkdir conf; touch vault/conf/new", "conf"),
 ])
 def test_a_file_that_was_moved_to_a_hidden_path_is_not_shown_by_its_old_name(world, move, old):
     world.write({"conf/key": "s3cret", "vault/other": "hidden", "a": "s3cre7"})
@@ -103,8 +104,29 @@ def test_a_file_that_was_moved_to_a_hidden_path_is_not_shown_by_its_old_name(wor
 def test_a_copy_at_a_hidden_path_leaves_the_original_in_view(world):
     world.write({"a": "text"})
     world.jail("true", "--pin")
-    world.host("cp", "-p", "a", "copy")
-    world.jail("cat a", "--hide", "copy")
+    world.host("sh", "-ec", "cp -p a copy; ln a link")
+    world.jail("cat a", "--hide", "copy", "--hide", "link")
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_builds_copy_of_a_file_that_the_host_then_edits_is_no_move(world, when):
+    world.commit({"src/a": "one", ".gitignore": "build"})
+    build = "sleep 0.02; mkdir build; cp -p src/a build; sleep 0.02"
+    world.host("sh", "-ec", build if when == "before" else "true")
+    world.jail("true", "--pin", "--hide", "build")
+    world.host("sh", "-ec", build if when == "after" else "touch build/log")
+    world.write({"src/a": "two"})
+    assert world.jail("cat src/a", "--hide", "build").stdout == "one"
+
+
+def test_a_touch_lets_a_jail_read_the_old_name_of_a_tracked_file(world):
+    """Which cannot be hidden."""
+    world.commit({"a": "text"})
+    world.jail("true", "--pin")
+    world.host("mv", "a", "b")
+    assert "or touch" in world.jail("true", "--hide", "b", status=125).stderr
+    world.host("touch", "b")
+    world.jail("cat a", "--hide", "b")
 
 
 def test_no_merge_undo_or_fork_brings_a_hidden_file_into_the_copy(world):
