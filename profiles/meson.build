@@ -45,6 +45,7 @@ profiles = static_library(
   'plan/devices.c',
   'plan/env.c',
   'plan/expand.c',
+  'plan/fixed_names.c',
   'plan/git_facts.c',
   'plan/git_settings.c',
   'plan/grants.c',

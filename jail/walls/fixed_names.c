@@ -7,44 +7,7 @@
 #include "base/walk.h"
 #include "host/namespace.h"
 
-/*
- * Relative to `grant`, and sorted. Not remand's own directories, which no save replaces, and for
- * which /etc would be fixed in every jail.
- */
-static struct strings hidden_in(const struct acquired *acquired, const struct mount *grant)
-{
-	const struct plan *plan = acquired->plan;
-	const struct mount *end = plan->mounts.items + plan->mounts.count;
-	bool is_cache_unmounted =
-		grant->kind == MOUNT_CACHE && acquired_for(acquired, grant)->fd < 0;
-	struct strings paths = { 0 };
-
-	if (!grant->is_directory ||
-	    (!is_cache_unmounted && (grant->kind != MOUNT_HOST || grant->access != ACCESS_READ)))
-		return paths;
-	for (const struct mount *inner = grant + 1;
-	     inner < end && path_is_within(inner->path, grant->path); inner++) {
-		const struct planned_text *hidden = plan_hidden_at(plan, inner->path);
-
-		if (inner->kind == MOUNT_COVER && (!hidden || hidden->origin) &&
-		    plan_mount_at(plan, pool_keep(path_parent(inner->path))) == grant)
-			POOL_ADD(&paths, path_below(inner->path, grant->path));
-	}
-	/* What does not exist yet has no cover. */
-	LIST_FOR_EACH (hidden, &plan->hidden) {
-		const char *path = hidden->origin ? path_below(hidden->text, grant->source) : NULL;
-
-		if (path && plan_mount_at(plan, pool_keep(path_join(grant->path, path))) == grant)
-			POOL_ADD(&paths, path);
-	}
-	paths_sort(&paths);
-	return paths;
-}
-
-bool fixed_names_are_needed(const struct acquired *acquired, const struct mount *grant)
-{
-	return hidden_in(acquired, grant).count;
-}
+#define MOST_TRIES 100
 
 static int compare_with_beneath(const void *directory, const void *item)
 {
@@ -78,8 +41,11 @@ static int add_mount(const struct walk_entry *entry)
 
 	if (point_fd < 0)
 		return -1;
-	/* The kernel mounts no file that a save has replaced since it was opened. */
-	for (;;) {
+	/*
+	 * The kernel mounts no file that has been deleted, as by a save since it was opened. If the
+	 * host's own mount shows such a file, no try succeeds, and the point stays blank.
+	 */
+	for (int tries = 0; tries < MOST_TRIES; tries++) {
 		fd_replace(&fd, open_without_links(entry->dir_fd, entry->name, O_PATH));
 		if (fd < 0 && errno == ENOENT)
 			return unlinkat(dir_fd, entry->name,
@@ -92,6 +58,7 @@ static int add_mount(const struct walk_entry *entry)
 		if (errno != ENOENT || mount_fd < 0)
 			return -1;
 	}
+	return 0;
 }
 
 static int add_directory(struct walk_entry *entry, int top_fd)
@@ -132,9 +99,9 @@ static int fail(const struct mount *grant, const char *path, struct error *err)
 int fixed_names_mount(const struct acquired *acquired, const struct mount *grant, int *fd,
 		      struct error *err)
 {
-	const struct strings hidden = hidden_in(acquired, grant);
-
-	if (!hidden.count)
+	/* A cache's covers lie on its overlay's names. Without that, it is a read-only grant. */
+	if (!grant->hidden.count ||
+	    (grant->kind == MOUNT_CACHE && acquired_for(acquired, grant)->fd >= 0))
 		return 0;
 
 	AUTO_FD int top_fd = mount_new("tmpfs", (const char *[]){ "mode=0", NULL },
@@ -143,7 +110,7 @@ int fixed_names_mount(const struct acquired *acquired, const struct mount *grant
 	if (top_fd < 0 || mount_attach(top_fd, *fd) < 0)
 		return fail(grant, "", err);
 	WALK (entry, *fd, "")
-		if (add_entry(entry, &hidden, top_fd) < 0 && errno != ENOENT)
+		if (add_entry(entry, &grant->hidden, top_fd) < 0 && errno != ENOENT)
 			return fail(grant, entry->path, err);
 	if (mount_make_read_only(top_fd) < 0)
 		return fail(grant, "", err);

@@ -7,7 +7,6 @@
 
 #include "profiles/plan/acquired.h"
 
-bool fixed_names_are_needed(const struct acquired *acquired, const struct mount *grant);
 /* Lays that tmpfs over `*fd`, the attached `grant`, and puts it in `*fd`; if it is needed. */
 int fixed_names_mount(const struct acquired *acquired, const struct mount *grant, int *fd,
 		      struct error *err);

@@ -46,17 +46,19 @@ static bool is_file_in_parent(const struct mount *mount)
 	return mount->kind == MOUNT_TEXT || (mount->kind == MOUNT_LINK && !mount->is_pinned);
 }
 
-/* Of a mount that lies directly on the root. */
-static bool is_in_template(const struct acquired *acquired, const struct mount *mount)
+static bool has_more_within(const struct plan *plan, const struct mount *mount)
 {
-	const struct plan *plan = acquired->plan;
+	return mount->hidden.count || next_child(plan, mount, NULL);
+}
 
+/* Of a mount that lies directly on the root. */
+static bool is_in_template(const struct plan *plan, const struct mount *mount)
+{
 	/* Another jail could move it on a system, and its covers would then go to a decoy. */
-	if (plan->system && !is_file_in_parent(mount) && next_child(plan, mount, NULL))
+	if (plan->system && !is_file_in_parent(mount) && has_more_within(plan, mount))
 		return false;
 	return is_file_in_parent(mount) || mount->kind == MOUNT_DEVICE ||
-	       (mount->kind == MOUNT_HOST && mount->access == ACCESS_READ && !mount->is_ownerless &&
-		!fixed_names_are_needed(acquired, mount));
+	       (mount->kind == MOUNT_HOST && mount->access == ACCESS_READ && !mount->is_ownerless);
 }
 
 const char *root_template_key(const struct acquired *acquired)
@@ -72,7 +74,7 @@ const char *root_template_key(const struct acquired *acquired)
 		struct stat status = { 0 };
 
 		/* The template keeps the inode in use, so no other file can get its number. */
-		if (is_in_template(acquired, mount) && !is_file_in_parent(mount) &&
+		if (is_in_template(acquired->plan, mount) && !is_file_in_parent(mount) &&
 		    stat(source, &status) < 0)
 			return NULL;
 		POOL_ADD(&lines,
@@ -155,10 +157,10 @@ static int add_children(const struct builder *builder, const struct mount *paren
 
 	FOR_EACH_CHILD (mount, plan, parent) {
 		const char *path = path_below(mount->path, parent->path);
-		bool is_there = is_root && is_in_template(builder->from.acquired, mount);
+		bool is_there = is_root && is_in_template(plan, mount);
 		AUTO_FD int fd = -1;
 
-		if (is_there && !next_child(plan, mount, NULL))
+		if (is_there && !has_more_within(plan, mount))
 			continue;
 		if (!is_there && is_file_in_parent(mount)) {
 			if (write_file(builder, mount, parent_fd, path) < 0)
@@ -186,7 +188,7 @@ static int add_to_template(const struct builder *builder, const struct mount *mo
 	if (is_file_in_parent(mount))
 		return write_file(builder, mount, root_fd, path);
 
-	AUTO_FD int fd = is_in_template(builder->from.acquired, mount)
+	AUTO_FD int fd = is_in_template(builder->from.acquired->plan, mount)
 				 ? attach(builder, mount, root_fd, path)
 				 : mount_point_open(root_fd, path, mount, builder->err);
 

@@ -50,6 +50,7 @@ const struct plan *plan_live_read(const struct plan *running, const char *path, 
 	    plan_add_read(plan, path, origin_new("--read", 0, 0), err) < 0 ||
 	    plan_sort_mounts(plan, err) < 0)
 		return NULL;
+	plan_fix_names(plan);
 	return plan;
 }
 

@@ -241,6 +241,7 @@ const struct plan *plan_make(const struct request *request, struct error *err)
 	plan_warn_of_pre_commit(plan);
 	plan_add_identity(plan);
 	plan_add_feedback(plan);
+	plan_fix_names(plan);
 	plan_add_readme(plan);
 	if (plan->system) {
 		plan_add_system_resolver(plan);

@@ -65,6 +65,8 @@ struct mount {
 	bool is_shared;    /* the /tmp of workspace auto, which is kept with the draft */
 	const Origin *origin; /* NULL for what every jail has */
 	const char *text;     /* of a MOUNT_SUBSTITUTE with no source, which is this jail's alone */
+	/* In a read-only grant or a cache, relative and sorted; see jail/walls/fixed_names.h. */
+	struct strings hidden;
 };
 
 struct mounts {

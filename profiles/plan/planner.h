@@ -103,6 +103,8 @@ int plan_login(struct plan *plan, struct error *err);
 int plan_add_instructions(struct plan *plan, struct error *err);
 int plan_add_texts(struct plan *plan, struct error *err);
 int plan_add_browser(struct plan *plan, struct error *err);
+/* Once all covers are among the mounts. */
+void plan_fix_names(struct plan *plan);
 /* After all that it tells of. */
 void plan_add_readme(struct plan *plan);
 

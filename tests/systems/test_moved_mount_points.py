@@ -58,6 +58,17 @@ def test_a_grant_that_is_moved_during_a_start_keeps_its_cover(small):
         assert new.communicate(timeout=TIMEOUT)[0] == "open\n"
 
 
+def test_a_grant_that_is_moved_during_a_start_hides_what_the_host_makes(small):
+    data = small.outside / "data"
+    small.write({"open": "open\n"}, data)
+    script = f"cat {data}*/open {data}*/key"
+    with small.running_jail(*ON) as other:
+        with held_up(small, AMID_THE_MOUNTS, script, "--read", data, "--hide", data / "key") as new:
+            other.run(f"sudo sh -ec 'mv {data} {data}2; mkdir {data}'")
+            small.write({"key": "hidden\n"}, data)
+        assert new.communicate(timeout=TIMEOUT)[0] == "open\n"
+
+
 @pytest.mark.parametrize("is_swapped", [True, False])
 def test_no_program_of_the_layer_takes_the_place_of_init(small, is_swapped):
     with small.running_jail(*ON) as other:

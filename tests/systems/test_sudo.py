@@ -175,15 +175,16 @@ def test_on_the_hosts_system_sudo_says_what_it_needs(world):
     assert "--system" not in world.remand("exec", "missing", status=127).stderr
 
 
-@pytest.mark.parametrize("name", ["sudo", "sudo-rs"])
-def test_the_hosts_own_sudo_is_replaced(world, name):
+@pytest.mark.parametrize("name, hide", [("sudo", ""), ("sudo-rs", ""), ("sudo", "/usr/bin/curl")])
+def test_the_hosts_own_sudo_is_replaced(world, name, hide):
     """In a mount namespace of the test's, where /usr/bin has one, or a link to one."""
     real = program(world.outside / "bin" / name, "#!/bin/sh\necho real\n")
     if name != "sudo":
         real.with_name("sudo").symlink_to(name)
     shutil.copy(shutil.which("busybox"), world.outside / "bin/sh")
-    script = f"mount --bind {world.outside}/bin /usr/bin; /usr/bin/sudo; {REMAND} exec " \
-             f"{' '.join(profile(world, 'extends: []'))} --workspace none sh -c '/usr/bin/sudo; :'"
+    flags = profile(world, f"extends: []\nfiles: {{hide: [{hide}]}}")
+    script = f"mount --bind {world.outside}/bin /usr/bin; /usr/bin/sudo; {REMAND} exec -q " \
+             f"{' '.join(flags)} --workspace none sh -c '/usr/bin/sudo; :'"
     done = world.host(*AS_ROOT, "sh", "-ec", script)
     assert done.stdout == "real\n"
     assert done.stderr.startswith("sudo: a jail cannot change the host's system")

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from support.probes import inside, profile
+from support.probes import AS_ROOT, inside, profile
+from support.world import REMAND
 
 FILES = {"tool/conf/key": "secret", "tool/conf/plain": "plain", "tool/lib/a": "a"}
 HIDE = ("--hide", "~/tool/conf/key")
@@ -89,3 +90,34 @@ def test_a_file_in_a_git_directory_outside_stays_hidden_when_the_host_saves_it(w
         world.jail("true", *flags)
         assert leaks(jail, token.parent) == ""
         jail.run(f"test -e {token}")
+
+
+def test_a_mount_of_a_deleted_file_beside_a_hidden_one_does_not_stop_a_start(world):
+    """As a container's /etc/resolv.conf is, once its host has saved that."""
+    world.write({**FILES, "source": ""}, world.home)
+    world.host(*AS_ROOT, "sh", "-ec", "mount --bind ~/source ~/tool/conf/plain; rm ~/source; "
+               f"{REMAND} exec --read ~/tool {' '.join(HIDE)} cat ~/tool/lib/a")
+
+
+def test_a_start_says_which_directories_do_not_follow_the_host(world):
+    world.write({**FILES, ".claude/skills/a/SKILL.md": "", ".claude/skills/a/.env": ""}, world.home)
+    assert "does not see" not in world.remand("exec", "-p", "claude", "true").stderr
+    start = ("exec", "--read", "~/tool", *HIDE, "true")
+    assert f"replaced files in the directories of {world.home}/tool" in world.remand(*start).stderr
+    assert world.remand(*start).stderr == ""
+
+
+def test_git_finds_a_repository_that_has_a_hidden_file_at_its_top(world):
+    world.write(FILES, world.home)
+    world.git("init", "-q", world.home / "tool")
+    world.jail("git -C ~/tool/lib status", "--read", "~/tool", "--hide", "~/tool/.env")
+
+
+def test_a_path_that_one_jail_hides_leaves_no_trace_in_the_template(world):
+    world.write({"a": ""}, world.outside)
+    flags = ("--read", world.outside)
+    world.jail("true", *flags)
+    with world.running_jail(*flags, "--hide", world.outside / "key") as hiding:
+        with world.running_jail(*flags) as other:
+            world.write({"key": "secret"}, world.outside)
+            assert leaks(hiding, world.outside) == "" and leaks(other, world.outside) != ""
