@@ -268,7 +268,7 @@ static int append(struct bases *bases, BaseRecord *record, const struct side *so
 	    lseek(bases->fd, bases->end + sizeof(size), SEEK_SET) < 0 ||
 	    write_all(bases->fd, packed.data, packed.size) < 0 ||
 	    (source && (copy_range(content.fd, content.offset, content.size, bases->fd) < 0 ||
-			!side_is_untouched(source))) ||
+			!content_is_untouched(&content, source))) ||
 	    pwrite(bases->fd, &size, sizeof(size), bases->end) != sizeof(size)) {
 		int failure = errno;
 

@@ -24,7 +24,8 @@ int version_look(int dir_fd, const char *name, struct version *version, bool *is
 	struct stat status;
 
 	*version = (struct version){ KIND_ABSENT };
-	if (dir_fd < 0 || fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+	if (dir_fd < 0 || (name ? fstatat(dir_fd, name, &status, AT_SYMLINK_NOFOLLOW)
+				: fstat(dir_fd, &status)) < 0)
 		return dir_fd < 0 || errno == ENOENT ? 0 : -1;
 	version->ctime = nanoseconds(status.st_ctim);
 	if (S_ISCHR(status.st_mode) && status.st_rdev == 0) {
@@ -174,6 +175,16 @@ bool side_is_untouched(const struct side *side)
 			       version_untouched(&side->version, &now));
 }
 
+bool content_is_untouched(const struct content *content, const struct side *side)
+{
+	struct version now;
+
+	if (content->fd < 0 || !side->path || side->version.kind != KIND_FILE)
+		return side_is_untouched(side);
+	return version_look(content->fd, NULL, &now, NULL) == 0 &&
+	       version_untouched(&side->version, &now);
+}
+
 /* The kernel grants no lease on a file that is open for writing. */
 bool side_may_be_written(const struct side *side)
 {
@@ -205,12 +216,12 @@ int content_copy(const struct content *content, int fd)
 	return ftruncate(fd, (off_t)content->size);
 }
 
-static int copy_file(const struct side *source, int dir_fd, const char *name)
+static int copy_file(const struct side *source, struct content *content, int dir_fd,
+		     const char *name)
 {
-	AUTO(content_close) struct content content = { -1 };
 	AUTO_FD int fd = openat(dir_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-	if (fd < 0 || content_open(source, &content) < 0 || content_copy(&content, fd) < 0)
+	if (fd < 0 || content_open(source, content) < 0 || content_copy(content, fd) < 0)
 		return -1;
 	return fchmod(fd, source->version.mode);
 }
@@ -226,10 +237,11 @@ static int copy_link(const struct side *source, int dir_fd, const char *name)
 	return symlinkat(target, dir_fd, name);
 }
 
-int side_copy(const struct side *source, int dir_fd, const char *name)
+int side_copy_and_hold(const struct side *source, struct content *content, int dir_fd,
+		       const char *name)
 {
 	if (source->version.kind == KIND_FILE)
-		return copy_file(source, dir_fd, name);
+		return copy_file(source, content, dir_fd, name);
 	if (source->version.kind == KIND_LINK)
 		return copy_link(source, dir_fd, name);
 	/* Only undo brings one back, and a socket with no server is of no more use than a FIFO. */
@@ -238,6 +250,13 @@ int side_copy(const struct side *source, int dir_fd, const char *name)
 	return mkdirat(dir_fd, name, 0700) < 0
 		       ? -1
 		       : directory_set_mode(dir_fd, name, source->version.mode);
+}
+
+int side_copy(const struct side *source, int dir_fd, const char *name)
+{
+	AUTO(content_close) struct content content = { -1 };
+
+	return side_copy_and_hold(source, &content, dir_fd, name);
 }
 
 static bool contents_equal(const struct side *a, const struct side *b)

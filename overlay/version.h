@@ -39,7 +39,10 @@ struct content {
 	uint64_t size;
 };
 
-/* These report through errno. A whiteout is absent, and `is_whiteout` may be NULL. */
+/*
+ * These report through errno. A whiteout is absent, and `is_whiteout` may be NULL. With a NULL
+ * `name`, it looks at `dir_fd` itself.
+ */
 int version_look(int dir_fd, const char *name, struct version *version, bool *is_whiteout);
 /* The same for a path of several steps; absent if one of those is no directory. */
 int version_look_beneath(int root_fd, const char *path, struct version *version);
@@ -84,6 +87,8 @@ uint64_t content_skip_holes(const struct content *content, uint64_t at, uint64_t
 
 /* Whether the file that a side was taken from is still just so. */
 bool side_is_untouched(const struct side *side);
+/* The same with no look-up, if `content` has the file open. */
+bool content_is_untouched(const struct content *content, const struct side *side);
 /* Whether some process has it open or mapped for writing, or has moved it. Wants SIGIO ignored. */
 bool side_may_be_written(const struct side *side);
 
@@ -92,6 +97,9 @@ int content_copy(const struct content *content, int fd);
 
 /* Makes `name` a copy of a side that is not absent; of a directory, an empty one. */
 int side_copy(const struct side *source, int dir_fd, const char *name);
+/* The same, but a regular file stays open in `content`. */
+int side_copy_and_hold(const struct side *source, struct content *content, int dir_fd,
+		       const char *name);
 
 /* False too if either cannot be read, since a difference is the answer that loses nothing. */
 bool sides_equal(const struct side *a, const struct side *b);

@@ -26,7 +26,9 @@ static pid_t helper;
 
 static bool has_attribute(int fd, const char *name)
 {
-	return fd >= 0 && getxattr(path_of_fd(fd).text, name, NULL, 0) >= 0;
+	/* The way through /proc is slow, and only an O_PATH descriptor needs it. */
+	return fd >= 0 && (fgetxattr(fd, name, NULL, 0) >= 0 ||
+			   (errno == EBADF && getxattr(path_of_fd(fd).text, name, NULL, 0) >= 0));
 }
 
 bool has_acl(int fd)

@@ -16,11 +16,15 @@ static int open_entry(int root_fd, const char *path)
 }
 
 /* From the file that it replaces or brings back; else from its directory. */
-static int give_attributes(const struct site *site, const struct step *step)
+static int give_attributes(const struct site *site, const struct step *step,
+			   const struct content *content)
 {
 	bool rides_along = step->record->rides_along;
 	bool replaces = step->before.kind == step->source.version.kind;
-	AUTO_FD int source_fd = replaces ? -1 : open_entry(step->source.fd, step->source.path);
+	bool is_open = content->fd >= 0 && step->source.path;
+	AUTO_FD int opened_fd =
+		replaces || is_open ? -1 : open_entry(step->source.fd, step->source.path);
+	int source_fd = is_open ? content->fd : opened_fd;
 	bool brings_back = site->journal->purpose == JOURNAL__PURPOSE__UNDO && source_fd >= 0;
 
 	/* It was made in its own directory, and so has what that hands down. */
@@ -83,13 +87,14 @@ static int stage(void *context, size_t index, struct error *err)
 	const struct side *source = &step->source;
 	struct side staged = { .fd = site->staging_fd, .path = step->staged_at };
 	struct timespec times[] = { { 0, UTIME_OMIT }, as_time(stager->copies[index].mtime) };
-	int copied = side_copy(source, staged.fd, staged.path), failure = errno;
+	AUTO(content_close) struct content content = { -1 };
+	int copied = side_copy_and_hold(source, &content, staged.fd, staged.path), failure = errno;
 
-	if (version_has_content(&source->version) && !side_is_untouched(source))
+	if (version_has_content(&source->version) && !content_is_untouched(&content, source))
 		return error_stale(err, "a jail is still writing %s; try again", step->path);
 	if (copied < 0)
 		return error_set(err, failure, "copy %s", step->path);
-	if (give_attributes(site, step) < 0)
+	if (give_attributes(site, step, &content) < 0)
 		return error_set(err, errno, "give %s its ACL and attributes", step->path);
 	if (utimensat(staged.fd, staged.path, times, AT_SYMLINK_NOFOLLOW) < 0 ||
 	    version_look(staged.fd, staged.path, &staged.version, NULL) < 0)
@@ -191,19 +196,19 @@ static int stage_all(const struct site *site, const struct transaction *transact
 	return loop_in_parallel(directories, stager.count, stage, &stager, err);
 }
 
-static int stage_and_sync(const struct site *site, const struct transaction *transaction,
-			  const struct part *part, struct error *err)
+static int sync_staged(const struct site *site, const struct transaction *transaction,
+		       const struct part *part, struct error *err)
 {
-	void *(*job)(void *) = part == transaction->parts ? transaction->while_staging : NULL;
+	void *(*job)(void *) = part == transaction->parts ? transaction->while_syncing : NULL;
 	pthread_t thread;
 	bool has_thread = job && pthread_create(&thread, NULL, job, transaction->context) == 0;
 
 	if (job && !has_thread)
 		job(transaction->context);
 
-	int result = stage_all(site, transaction, part, err);
+	int result = 0;
 
-	if (result == 0 && syncfs(site->staging_fd) < 0)
+	if (syncfs(site->staging_fd) < 0)
 		result = error_set(err, errno, "sync the staged files");
 	if (has_thread)
 		pthread_join(thread, NULL);
@@ -223,7 +228,8 @@ int staging_fill(struct site *site, const struct transaction *transaction, struc
 
 	Journal__Step **records = list_records(part);
 
-	if (stage_and_sync(site, transaction, part, err) < 0)
+	if (stage_all(site, transaction, part, err) < 0 ||
+	    sync_staged(site, transaction, part, err) < 0)
 		return -1;
 	journal->steps = records;
 	journal->n_steps = part->steps.count;

@@ -26,11 +26,10 @@
 #define PROGRESS_AFTER_MS 300
 #define PROGRESS_EVERY_MS 100
 
-static void add_item(const struct review *review, const struct item *item, const struct hash *hash,
+static void add_item(const struct item *item, bool is_output, const struct hash *hash,
 		     struct part *part)
 {
 	const struct change *change = item->in_layer;
-	bool is_output = item_is_output(review, item);
 	struct drop drop = { change,
 			     item->instead ? JOURNAL__DROP__FATE__MERGED
 					   : JOURNAL__DROP__FATE__COPIED,
@@ -54,6 +53,8 @@ static void add_item(const struct review *review, const struct item *item, const
 static void plan_items(const struct review *review, const struct decision *decision,
 		       struct part *parts)
 {
+	const bool *is_output = outputs_among_chosen(review);
+
 	LIST_FOR_EACH (path, &decision->discarded) {
 		POOL_ADD(&parts[PROJECT_LAYER].discarded, *path);
 		if (review_path_outside(review, *path))
@@ -62,7 +63,7 @@ static void plan_items(const struct review *review, const struct decision *decis
 	}
 	LIST_FOR_EACH (item, &review->items)
 		if (item->choice != CHOICE_KEEP)
-			add_item(review, item,
+			add_item(item, is_output[item - review->items.items],
 				 decision->hashes ? &decision->hashes[item - review->items.items]
 						  : NULL,
 				 &parts[layer_index(&review->draft, item->layer)]);
@@ -341,7 +342,7 @@ int run_with_progress(struct review *review, struct transaction *transaction, st
 	/* The point reads each file too. That of an undo scans, which may add bases. */
 	if (transaction->purpose == JOURNAL__PURPOSE__APPLY &&
 	    transaction->parts[PROJECT_LAYER].steps.count >= MANY_STEPS) {
-		transaction->while_staging = take_first_point;
+		transaction->while_syncing = take_first_point;
 		transaction->context = &point;
 	} else {
 		take_first_point(&point);

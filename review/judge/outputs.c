@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/files.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "host/tool_files.h"
 #include "overlay/lower_copies.h"
@@ -26,20 +27,65 @@ bool host_tracks(const struct review *review, const char *path)
 	return host_git_failure() || strings_search(&tracked, path);
 }
 
-bool item_proves_built(const struct review *review, const struct item *item)
+/* Returns false if it has no file that could be an output. */
+static bool find_file(const struct item *item, struct side *file)
 {
 	const struct change *change = item->in_layer;
-	struct side file = change->draft.kind ? change_draft_side(item->layer, change)
-					      : change_host_side(item->layer, change);
 
-	return file.version.kind == KIND_FILE && !item->layer->is_git_directory &&
-	       proves_built(item->layer, item->layer->upper_fd, &file) &&
+	*file = change->draft.kind ? change_draft_side(item->layer, change)
+				   : change_host_side(item->layer, change);
+	return file->version.kind == KIND_FILE && !item->layer->is_git_directory;
+}
+
+bool item_proves_built(const struct review *review, const struct item *item)
+{
+	struct side file;
+
+	return find_file(item, &file) && proves_built(item->layer, item->layer->upper_fd, &file) &&
 	       !host_tracks(review, file.path);
 }
 
 bool item_is_output(const struct review *review, const struct item *item)
 {
 	return item->is_ignored || item_proves_built(review, item);
+}
+
+struct reading {
+	const struct item *items;
+	bool *is_generated;
+};
+
+/* Several threads run this at once. */
+static int read_start(void *context, size_t index, struct error *err)
+{
+	const struct reading *reading = context;
+	const struct item *item = &reading->items[index];
+	struct side file;
+
+	(void)err;
+	reading->is_generated[index] = item->choice != CHOICE_KEEP && !item->is_ignored &&
+				       find_file(item, &file) && is_generated(&file);
+	return 0;
+}
+
+const bool *outputs_among_chosen(const struct review *review)
+{
+	bool *answers = pool_alloc(review->items.count * sizeof(*answers));
+
+	loop_in_parallel(0, review->items.count, read_start,
+			 &(struct reading){ review->items.items, answers }, &(struct error){ 0 });
+	LIST_FOR_EACH (item, &review->items) {
+		const struct layer *layer = item->layer;
+		bool *answer = &answers[item - review->items.items];
+		struct side file;
+
+		*answer = item->is_ignored ||
+			  (item->choice != CHOICE_KEEP && find_file(item, &file) &&
+			   (*answer ||
+			    lies_in_marked_directory(layer->upper_fd, layer->host_fd, file.path)) &&
+			   !host_tracks(review, file.path));
+	}
+	return answers;
 }
 
 int outputs_on_host(const struct review *review, const struct strings *paths,

@@ -14,6 +14,8 @@ bool host_tracks(const struct review *review, const char *path);
 bool item_proves_built(const struct review *review, const struct item *item);
 /* That, or ignored. git also ignores notes, settings and data. */
 bool item_is_output(const struct review *review, const struct item *item);
+/* The same for each item that is not to stay as it is, by its index; in the pool. */
+const bool *outputs_among_chosen(const struct review *review);
 /* Those of the host's files `paths` that are outputs; sorted, and in the pool. */
 int outputs_on_host(const struct review *review, const struct strings *paths,
 		    struct strings *outputs, struct error *err);
