@@ -67,7 +67,7 @@ struct layer {
 	int64_t since; /* a host file with this ctime or a later one may not be what a jail saw */
 	struct watch *watch;  /* only a keeper has one; else NULL */
 	bool is_being_pruned; /* so no jail runs, and the log of bases is rewritten next */
-	const int *yield_fd;  /* unless NULL, a scan fails with EINTR once this has input */
+	const int *yield_fd;  /* or NULL; input on it makes a scan or a point fail with EINTR */
 	unsigned scans;       /* how many there have been */
 };
 

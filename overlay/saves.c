@@ -8,6 +8,7 @@
 
 /* Past this a session's log keeps no content, so that a build on the host cannot fill the disk. */
 #define LOG_ROOM (256 << 20)
+#define SAVES_LOG SAVES_DIRECTORY "/bases"
 
 static const struct side missed = { { KIND_UNKNOWN }, -1 };
 
@@ -74,6 +75,11 @@ static int open_to_write(struct saves *saves, int layer_fd)
 	return fd < 0 ? -1 : bases_load(&saves->log, fd, &ignored);
 }
 
+bool saves_are_none(int layer_fd)
+{
+	return faccessat(layer_fd, SAVES_LOG, F_OK, 0) < 0 && errno == ENOENT;
+}
+
 void saves_add(struct saves *saves, int layer_fd, const struct side *host, bool may_have_missed)
 {
 	struct bases *log = &saves->log;
@@ -95,7 +101,7 @@ void saves_add(struct saves *saves, int layer_fd, const struct side *host, bool 
 	    (host->version.kind != KIND_DIRECTORY &&
 	     bases_follow(log, host->path, &kept, false, &ignored) < 0)) {
 		bases_close(log);
-		unlinkat(layer_fd, SAVES_DIRECTORY "/bases", 0);
+		unlinkat(layer_fd, SAVES_LOG, 0);
 	}
 }
 

@@ -36,6 +36,8 @@ char *baseline_path(int64_t since);
 void saves_refresh(struct saves *saves, int layer_fd, int64_t since);
 void saves_close(struct saves *saves);
 
+/* Whether the worker has kept no version in this session so far. */
+bool saves_are_none(int layer_fd);
 /* For the worker: keeps what the host now has at a path. */
 void saves_add(struct saves *saves, int layer_fd, const struct side *host, bool may_have_missed);
 

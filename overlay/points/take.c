@@ -194,7 +194,7 @@ static int copy(struct taker *taker, const struct side *side, const Kept *last, 
 
 	if (content_open(side, &content) < 0 ||
 	    content_read(&content, 0, bytes.data, bytes.size) < 0 ||
-	    (side->version.ctime && !side_is_untouched(side)))
+	    (side->version.ctime && !content_is_untouched(&content, side)))
 		return 0;
 	if (!last || !kept_is_whole(last) || last->size != kept->size ||
 	    last->checksum != stable_hash(bytes.data, bytes.size))
@@ -255,6 +255,10 @@ static int copy_all(struct taker *taker)
 
 		if (fresh->is_gone)
 			continue;
+		if (layer_must_yield(taker->draft->project_layer)) {
+			errno = EINTR;
+			return -1;
+		}
 		if (copy(taker, &fresh->draft_side, last ? last->draft : NULL, &fresh->draft) < 0 ||
 		    copy(taker, &fresh->base_side, last ? last->origin : NULL, &fresh->base) < 0 ||
 		    copy_earlier(taker, fresh) < 0)

@@ -44,13 +44,17 @@ static bool is_hidden_by_deletion(const struct entry *entry)
 	       (!entry->in_upper || entry->lower.version.kind != KIND_DIRECTORY);
 }
 
+bool layer_must_yield(const struct layer *layer)
+{
+	return layer->yield_fd && poll(&(struct pollfd){ *layer->yield_fd, POLLIN }, 1, 0) > 0;
+}
+
 static int enter(struct entry *entry, void *context, struct error *err)
 {
 	struct scanner *scanner = context;
 	struct scan *scan = scanner->scan;
 
-	if (scanner->layer->yield_fd &&
-	    poll(&(struct pollfd){ *scanner->layer->yield_fd, POLLIN }, 1, 0) > 0)
+	if (layer_must_yield(scanner->layer))
 		return error_set(err, EINTR, "scan the draft");
 	watch(scanner, entry->upper_fd);
 	if (base_rule_enter(scanner->layer, entry, err) < 0)

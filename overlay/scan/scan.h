@@ -34,6 +34,8 @@ struct scan {
 /* Wants the draft's lock. Watches each upper directory with `*inotify_fd`, if there is one. */
 int layer_scan(struct layer *layer, int *inotify_fd, struct scan *scan, struct error *err);
 void scan_free(struct scan *scan);
+/* Whether its `yield_fd` has input, or has hung up. */
+bool layer_must_yield(const struct layer *layer);
 
 /* The change at exactly `path`, or NULL. */
 const struct change *scan_find(const struct scan *scan, const char *path);

@@ -93,13 +93,15 @@ int history_take_owed(struct history *history, struct error *err)
 	AUTO(message_free) Point *owed = owed_point_read(draft);
 	int result = owed ? history_take(history, owed, err) : 0;
 
+	if (result < 0 && err->code == EINTR)
+		return -1;
 	ignored_tell_worker(history->review, &history->ignored);
 	owed_point_remove(draft);
 	return result;
 }
 
 /* Not by review_lock, since a job can neither ask the keeper nor mend a transaction. */
-int history_settle_owed(struct review *review, struct error *err)
+int history_settle_owed(struct review *review, int worker_fd, struct error *err)
 {
 	AUTO(history_close) struct history history = { 0 };
 	struct draft *draft = &review->draft;
@@ -110,11 +112,15 @@ int history_settle_owed(struct review *review, struct error *err)
 	if (!point_is_owed(draft->path) || draft_has_pending(draft->path))
 		return 0;
 
+	draft->project_layer->yield_fd = &worker_fd;
+
 	int result =
 		history_open(&history, review, err) < 0 ? -1 : history_look(&history, false, err);
 
 	/* Or a later review would give the command a later state. */
-	owed_point_remove(draft);
+	if (!layer_must_yield(draft->project_layer))
+		owed_point_remove(draft);
+	draft->project_layer->yield_fd = NULL;
 	return result;
 }
 

@@ -37,8 +37,11 @@ int history_take(struct history *history, const Point *point, struct error *err)
 int history_take_last(struct history *history, const Point *point, struct error *err);
 int history_take_owed(struct history *history, struct error *err);
 
-/* The keeper's job for an owed point. It takes the lock itself. */
-int history_settle_owed(struct review *review, struct error *err);
+/*
+ * The keeper's job for an owed point. It takes the lock itself. If the worker hangs up on
+ * `worker_fd`, a verb has sent it away and waits for that lock, so the point stays owed.
+ */
+int history_settle_owed(struct review *review, int worker_fd, struct error *err);
 
 /* How many points there are up to the one with this id or label. "0" is the draft's start. */
 int history_find(const struct history *history, const char *name, size_t *count, struct error *err);

@@ -1,6 +1,7 @@
 #include "review/sync/baseline.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 
 #include "base/cleanup.h"
@@ -161,11 +162,20 @@ static int add_file(struct baseline *baseline, const struct walk_entry *entry, s
 	return bases_record(&baseline->copies, entry->path, &file, false, err);
 }
 
-static int add_all(struct baseline *baseline, struct error *err)
+/* It serves only for files that the host has saved, and only the worker takes note of those. */
+static bool is_needless(const struct layer *layer, int worker_fd)
+{
+	return poll(&(struct pollfd){ worker_fd }, 1, 0) > 0 && saves_are_none(layer->fd);
+}
+
+/* Returns 1 if it has left off. */
+static int add_all(struct baseline *baseline, int worker_fd, struct error *err)
 {
 	WALK (entry, baseline->layer->host_fd, "") {
 		if (streq(entry->name, ".git") || !host_shows(baseline->layer, entry))
 			continue;
+		if (S_ISDIR(entry->status.st_mode) && is_needless(baseline->layer, worker_fd))
+			return 1;
 		if ((S_ISDIR(entry->status.st_mode) ? add_directory(baseline, entry, err)
 						    : add_file(baseline, entry, err)) < 0)
 			return -1;
@@ -173,7 +183,7 @@ static int add_all(struct baseline *baseline, struct error *err)
 	return 0;
 }
 
-int baseline_make(struct review *review, struct error *err)
+int baseline_make(struct review *review, int worker_fd, struct error *err)
 {
 	struct layer *layer = review->draft.project_layer;
 
@@ -193,8 +203,11 @@ int baseline_make(struct review *review, struct error *err)
 	if (!baseline.clean)
 		return error_set(err, errno, "write %s", incoming);
 	ask_git(review, &baseline);
-	if (add_all(&baseline, err) < 0)
-		return -1;
+
+	int added = add_all(&baseline, worker_fd, err);
+
+	if (added != 0)
+		return added < 0 ? -1 : remove_tree(layer->fd, incoming, err);
 	bases_note_length(&baseline.copies);
 	if (fflush(baseline.clean) != 0 || ferror(baseline.clean) ||
 	    renameat(layer->fd, incoming, layer->fd, path) < 0)

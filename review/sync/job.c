@@ -27,12 +27,13 @@ static int run(char *const arguments[4], struct review *review, struct error *er
 	if (streq(arguments[0], "answers"))
 		return answers_job_run(review, err);
 	if (streq(arguments[0], "point"))
-		return review_open(review, err) ?: history_settle_owed(review, err);
+		return review_open(review, err) ?: history_settle_owed(review, STDOUT_FILENO, err);
 	if (streq(arguments[0], "pack"))
 		return review_open(review, err) ?: history_pack(review, err);
 
 	if (streq(arguments[0], "baseline"))
-		return review_open(review, err) < 0 ? -1 : baseline_make(review, err);
+		return review_open(review, err) < 0 ? -1
+						    : baseline_make(review, STDOUT_FILENO, err);
 	/* Taking the lock is all that a recovery needs. */
 	if (review_open(review, err) < 0 ||
 	    review_lock(review, is_mounted ? SERVES_BUSY_KEEPER : SERVES_IDLE_KEEPER, err) < 0)

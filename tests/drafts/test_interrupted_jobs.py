@@ -1,12 +1,15 @@
-"""A catch-up fails, is killed, or outlives its keeper. The next one does what it has left."""
+"""A job fails, is killed, or outlives its keeper. The next one does what it has left."""
 
 import os
 import signal
+from contextlib import ExitStack
 
 import pytest
 
 from support.descendants import eventually, look_at
-from support.keepers import job_of, keeper_pid, stopped_job, traced, worker_pid
+from support.history import history_directory, points
+from support.keepers import end_keepers, job_of, keeper_pid, stopped_job, traced, worker_pid
+from support.side_by_side import settled_jail
 from support.world import TIMEOUT
 
 
@@ -59,3 +62,39 @@ def test_a_catch_up_does_not_take_the_mount_point_for_the_overlay(world, jail):
 
     assert world.jail("git status --short").stdout == "A  mine\n"
     assert not list(world.state.glob("projects/*/drafts/default/layers/project/merged/*"))
+
+
+def wait_for_end(pid):
+    eventually(lambda: not look_at(pid) or look_at(pid).is_zombie)
+
+
+@pytest.mark.thorough
+def test_a_job_that_has_lost_its_worker_leaves_an_owed_point_to_the_next_verb(world):
+    def write_much_and_end():
+        jail.run("truncate --size 9M a b")
+        jail.close()
+
+    with settled_jail(world) as jail:
+        with stopped_job(world, write_much_and_end) as job:
+            end_keepers(world)
+    wait_for_end(job)
+
+    assert (history_directory(world) / "owed").exists()
+    assert [(point["command"], point["changes"]) for point in points(world)] == [(["sh"], 2)]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("host_saves", [False, True])
+def test_a_baseline_is_finished_after_its_worker_only_if_the_host_has_saved(world, host_saves):
+    world.commit({"d/a": "1\n"})
+    world.jail("true")
+    with ExitStack() as jails:
+        with stopped_job(world, lambda: jails.enter_context(world.running_jail())) as job:
+            if host_saves:
+                world.write({"d/a": "2\n"})
+                eventually(lambda: list(world.state.glob("**/saves/bases")))
+            jails.close()
+            end_keepers(world)
+    wait_for_end(job)
+
+    assert len(list(world.state.glob("**/saves/baseline-*"))) == host_saves
