@@ -80,15 +80,20 @@ pid_t process_spawn(const struct spawn *spawn, struct error *err)
 }
 
 /* Never inlined, so that its frame is small, and the last on the stack. */
-__attribute__((noinline)) pid_t process_vfork(int (*job)(void *), void *argument, int clone_flags)
+__attribute__((noinline)) pid_t process_fork(int (*job)(void *), void *argument, int clone_flags)
 {
 	/* As with vfork, it goes on beneath us on our stack, whose pages are at hand. */
 	char *stack = (char *)__builtin_frame_address(0) - ROOM_FOR_CALLER;
-	pid_t pid = clone(job, stack, clone_flags | CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
+	pid_t pid = clone(job, stack, clone_flags | SIGCHLD, argument);
 
 	/* An exec leaves its frames marked. */
 	ASAN_UNPOISON_MEMORY_REGION(stack - DEEPEST_JOB, DEEPEST_JOB);
 	return pid;
+}
+
+pid_t process_vfork(int (*job)(void *), void *argument, int clone_flags)
+{
+	return process_fork(job, argument, clone_flags | CLONE_VM | CLONE_VFORK);
 }
 
 int shell_status(int wait_status)

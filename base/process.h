@@ -23,10 +23,11 @@ struct spawn {
 
 pid_t process_spawn(const struct spawn *spawn, struct error *err);
 
+/* Runs `job` in a new process with more `clone_flags`. Returns its pid; or -1, with errno. */
+pid_t process_fork(int (*job)(void *), void *argument, int clone_flags);
 /*
- * Runs `job` in a new process with more `clone_flags`. As after vfork, that works in the caller's
- * memory and on its stack while the caller waits, so the caller must have no signal handler.
- * Returns its pid once it has ended or called exec; or -1, with errno.
+ * The same, but as after vfork, the job works in the caller's memory and on its stack. So the
+ * caller must have no signal handler, and this returns once the job has ended or called exec.
  */
 pid_t process_vfork(int (*job)(void *), void *argument, int clone_flags);
 

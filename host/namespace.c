@@ -149,18 +149,26 @@ static int configure(int context_fd, const char *option)
 		       key, value, 0);
 }
 
-int mount_new(const char *type, const char *const *options, unsigned attributes)
+int mount_begin(const char *type)
 {
-	AUTO_FD int context_fd = syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
+	return syscall(SYS_fsopen, type, FSOPEN_CLOEXEC);
+}
 
-	if (context_fd < 0)
-		return -1;
+int mount_complete(int context_fd, const char *const *options, unsigned attributes)
+{
 	for (; options && *options; options++)
 		if (configure(context_fd, *options) < 0)
 			return -1;
 	if (syscall(SYS_fsconfig, context_fd, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
 		return -1;
 	return syscall(SYS_fsmount, context_fd, FSMOUNT_CLOEXEC, attributes);
+}
+
+int mount_new(const char *type, const char *const *options, unsigned attributes)
+{
+	AUTO_FD int context_fd = mount_begin(type);
+
+	return context_fd < 0 ? -1 : mount_complete(context_fd, options, attributes);
 }
 
 int mount_clone(int fd, uint64_t attributes)

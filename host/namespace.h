@@ -25,6 +25,9 @@ int loopback_raise(struct error *err);
 
 /* `options` are "key=value" or "flag", and end with NULL. */
 int mount_new(const char *type, const char *const *options, unsigned attributes);
+/* The same in two steps, for two processes. The first returns only what the second takes. */
+int mount_begin(const char *type);
+int mount_complete(int context_fd, const char *const *options, unsigned attributes);
 /* Copies the tree at `fd` with what is mounted below it. Later mounts on the host stay out. */
 int mount_clone(int fd, uint64_t attributes);
 int mount_attach(int mount_fd, int target_fd);

@@ -76,7 +76,7 @@ static int probe_namespaces(const struct probe_input *input, struct error *findi
 	pid_t init = fork();
 
 	if (init == 0)
-		_exit(rootfs_enter(&acquired, &NO_ROOT_TEMPLATE, finding) < 0);
+		_exit(rootfs_enter(&acquired, finding) < 0);
 	if (init < 0)
 		return error_set(finding, errno, "start a process in a pid namespace");
 	return process_wait(init)

@@ -1,6 +1,6 @@
 #include "jail/jail.h"
 
-#include <sys/socket.h>
+#include <signal.h>
 #include <sys/syscall.h>
 
 #include "base/channel.h"
@@ -16,6 +16,7 @@
 #include "jail/protocol/init.pb-c.h"
 #include "jail/system_start.h"
 #include "jail/unreachable.h"
+#include "profiles/default_limits.h"
 
 /* If init is gone, its last report or its status says why, so a failure to send is passed over. */
 static void send_command(const struct jail *jail, const struct acquired *acquired)
@@ -44,36 +45,51 @@ static void send_command(const struct jail *jail, const struct acquired *acquire
 	channel_send(jail->session.control_fd, &to_init.base, NULL);
 }
 
+/* A full disk need not stop a jail, unless `remand deny` could then not find it. */
+static bool must_be_registered(const struct plan *plan)
+{
+	return *plan->network.grants;
+}
+
+int jail_prepare(struct jail *jail, const struct plan *plan, struct error *err)
+{
+	/* Outside, since from Linux 6.14 the jail's pid namespace has a pid_max of its own. */
+	jail->resources.most_pids = limit_on_pids(plan->limits);
+	if (registry_reserve(plan->places.state.path, &jail->registration, err) < 0 &&
+	    must_be_registered(plan))
+		return -1;
+	/* gVisor would read a file from its start, wherever the caller has left off. */
+	return streams_prepare(&jail->session.streams, plan,
+			       plan->runsc ? STDIN_IS_RELAYED : STDIN_MAY_BE_FILE, err);
+}
+
 int jail_start(struct jail *jail, const struct acquired *acquired,
 	       const struct shared_namespaces *shared, const struct cgroup *cgroup,
 	       struct error *err)
 {
 	const struct plan *plan = acquired->plan;
-	int ends[2];
+	struct jail_setup *setup = &jail->setup;
 
-	/* gVisor would read a file from its start, wherever the caller has left off. */
-	if (streams_prepare(&jail->session.streams, plan,
-			    plan->runsc ? STDIN_IS_RELAYED : STDIN_MAY_BE_FILE, err) < 0 ||
-	    session_catch_signals(&jail->session, err) < 0)
+	if (session_catch_signals(&jail->session, err) < 0)
 		return -1;
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-		return error_set(err, errno, "make the jail's control socket");
-
-	struct jail_setup setup = { acquired, &jail->filters,        *shared,
-				    cgroup,   jail->session.streams, ends[1] };
-
-	setup.most_pids = jail->resources.most_pids;
-	setup.umask = jail->callers_umask;
-	jail->session.control_fd = ends[0];
-	jail->listener_fd = -1;
-	jail->new_root_template = NO_ROOT_TEMPLATE;
-	jail->init = jail_enter(&setup, &jail->setup_process, err);
-	close(ends[1]);
-	if (jail->init < 0) {
-		if (jail->setup_process > 0)
-			process_wait(jail->setup_process);
+	*setup = (struct jail_setup){ acquired, *shared, &jail->session.streams };
+	setup->first = (struct first_process){ .filters = &jail->filters,
+					       .cgroup = cgroup,
+					       .streams = setup->streams,
+					       .most_pids = jail->resources.most_pids,
+					       .umask = jail->callers_umask };
+	if (jail_enter(setup, &jail->early_init, err) < 0) {
+		if (setup->init.pid > 0 && kill(setup->init.pid, SIGKILL) == 0)
+			process_wait(setup->init.pid);
+		if (setup->setup_process > 0)
+			process_wait(setup->setup_process);
 		return -1;
 	}
+	jail->init = setup->init.pid;
+	jail->session.control_fd = setup->init.control_fd;
+	jail->listener_fd = -1;
+	jail->new_root_template =
+		shared->root_template.root_fd < 0 ? setup->shared.root_template : NO_ROOT_TEMPLATE;
 	resources_begin(&jail->resources, plan, jail->init, &jail->network.notices);
 	jail->counters_fd = unreachable_open(jail->init);
 	jail->unreachable = unreachable_count(jail->counters_fd);
@@ -100,9 +116,8 @@ int jail_register(struct jail *jail, const struct acquired *acquired, struct err
 	jail->live_reads.acquired = acquired;
 	jail->command_log.events.jail = jail->registration.id;
 
-	/* A full disk need not stop a jail, unless `remand deny` could then not find it. */
 	if (registry_join(plan->places.state.path, &record, &jail->registration, err) < 0 &&
-	    *plan->network.grants)
+	    must_be_registered(plan))
 		return -1;
 	return publications_open(&jail->network.publications, acquired, jail->registration.id,
 				 &jail->network.notices, err);
@@ -290,6 +305,7 @@ static enum progress serve_once(struct jail *jail, int lifeline_fd, struct outco
 static enum progress take_first_report(struct jail *jail, const struct plan *plan,
 				       struct outcome *outcome, struct error *err)
 {
+	struct channel_fds *from_setup = &jail->setup.for_launcher;
 	AUTO(channel_fds_close) struct channel_fds fds = { 0 };
 	AUTO(message_free)
 	InitReport *report =
@@ -299,18 +315,13 @@ static enum progress take_first_report(struct jail *jail, const struct plan *pla
 		return take_death_of_init(jail, outcome, err);
 	if (report->kind != INIT_REPORT__KIND__READY)
 		return session_take_report(&jail->session, report, outcome, err);
-	if (fds.count < (size_t) !!report->brings_listener + 2UL * !!report->brings_root_template +
-				report->brings_taps + !plan->network.host)
+	if (fds.count < !!report->brings_descriptor)
 		return error_set(err, EMFILE, "receive the jail's descriptors");
-	if (report->brings_listener)
+	if (report->brings_descriptor)
 		take_listener(jail, plan, fds.items[--fds.count]);
-	if (report->brings_root_template) {
-		jail->new_root_template.host_fd = fds.items[--fds.count];
-		jail->new_root_template.root_fd = fds.items[--fds.count];
-	}
 	if (!plan->network.host)
-		network_begin(&jail->network, &fds, report->brings_taps);
-	return streams_connect(&jail->session.streams, &fds, err) < 0 ? FAILED : RUNNING;
+		network_begin(&jail->network, from_setup, jail->setup.tap_count);
+	return streams_connect(&jail->session.streams, from_setup, err) < 0 ? FAILED : RUNNING;
 }
 
 static int finish(struct jail *jail, bool has_streams, struct error *err)
@@ -333,7 +344,8 @@ int jail_run_command(struct jail *jail, const struct acquired *acquired, struct 
 				  &jail->network.notices);
 	if (jail->progress == RUNNING)
 		send_command(jail, acquired);
-	process_wait(jail->setup_process);
+	process_wait(jail->setup.setup_process);
+	early_init_reap(&jail->early_init);
 	return jail->progress == FAILED ? finish(jail, false, err) : 0;
 }
 

@@ -10,6 +10,7 @@
 #include "jail/session.h"
 #include "jail/traps/renames.h"
 #include "jail/traps/watches.h"
+#include "jail/walls/enter.h"
 
 /* Work of the launcher's own, which is done whenever `fd` is readable while the jail runs. */
 struct errand {
@@ -20,7 +21,9 @@ struct errand {
 
 struct jail {
 	mode_t callers_umask;
-	pid_t init, setup_process;
+	struct early_init early_init;
+	struct jail_setup setup;
+	pid_t init;
 	int init_fd; /* a pidfd */
 	enum progress progress;
 	struct session session;
@@ -42,6 +45,9 @@ struct jail {
 	struct registration registration;
 	const struct errand *errand; /* or NULL */
 };
+
+/* Does what needs neither the draft nor the namespaces. If no jail starts, call registry_leave. */
+int jail_prepare(struct jail *jail, const struct plan *plan, struct error *err);
 
 /* Raises the walls. The command does not run until jail_run_command. */
 int jail_start(struct jail *jail, const struct acquired *acquired,

@@ -95,6 +95,11 @@ int ruleset_create_for_writes(struct ruleset *ruleset, struct error *err)
 	return create(ruleset, RIGHTS_TO_WRITE & ~RIGHTS_TO_READ, 0, err);
 }
 
+int ruleset_create_for_scopes(struct ruleset *ruleset, struct error *err)
+{
+	return create(ruleset, 0, UINT64_MAX, err);
+}
+
 void ruleset_close(struct ruleset *ruleset)
 {
 	fd_close(&ruleset->fd);
@@ -140,7 +145,7 @@ int ruleset_enforce_scopes(struct error *err)
 {
 	AUTO(ruleset_close) struct ruleset ruleset;
 
-	if (create(&ruleset, 0, UINT64_MAX, err) < 0)
+	if (ruleset_create_for_scopes(&ruleset, err) < 0)
 		return -1;
 	return ruleset.fd < 0 ? 0 : ruleset_enforce(&ruleset, err);
 }

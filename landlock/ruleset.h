@@ -56,6 +56,8 @@ struct ruleset {
 int ruleset_create(struct ruleset *ruleset, struct error *err);
 /* One that judges only changes to files, and has no scope. */
 int ruleset_create_for_writes(struct ruleset *ruleset, struct error *err);
+/* One with no file rules. Its descriptor is -1 where the kernel has no scopes. */
+int ruleset_create_for_scopes(struct ruleset *ruleset, struct error *err);
 void ruleset_close(struct ruleset *ruleset);
 /* Allows `rights` at and beneath `fd`; of those for directories, none if it is a file. */
 int ruleset_allow(const struct ruleset *ruleset, int fd, uint64_t rights, struct error *err);

@@ -16,7 +16,6 @@
 #include "launcher/shared_tmp.h"
 #include "launcher/warnings.h"
 #include "overlay/scan/copy_up_recovery.h"
-#include "profiles/default_limits.h"
 
 /* A jail may have closed its home even to its owner. */
 static int make_own_directory(const char *path, struct error *err)
@@ -192,9 +191,16 @@ static int join_services(struct launch *launch, struct error *err)
 	if (services_call(&launch->services, &launch->acquired, err) < 0)
 		return -1;
 	new_files_begin(&launch->new_files, launch->invocation, launch->plan);
-	/* Outside, since from Linux 6.14 the jail's pid namespace has a pid_max of its own. */
-	launch->jail.resources.most_pids = limit_on_pids(launch->plan->limits);
-	return services_join(&launch->services, &launch->acquired, err);
+
+	struct error failure;
+	int prepared = jail_prepare(&launch->jail, launch->plan, &failure);
+
+	/* The keeper says some things only once, so it is always heard. */
+	if (services_join(&launch->services, &launch->acquired, err) < 0)
+		return -1;
+	if (prepared < 0)
+		*err = failure;
+	return prepared;
 }
 
 int launch_acquire(struct launch *launch, struct error *err)

@@ -110,6 +110,7 @@ int launch_finish(struct launch *launch, bool has_failed, struct error *err)
 	login_finish(&launch->login, launch->plan);
 
 	if (has_failed) {
+		registry_leave(&launch->jail.registration);
 		finish_quiet_apply(launch);
 		report("%s", err->text);
 		outcome->timed_out = err->code == GAVE_UP_WAITING;

@@ -38,7 +38,6 @@ static int launch_start(struct launch *launch, struct error *err)
 	if (!has_started)
 		return -1;
 
-	/* This is done while init starts up. */
 	int ran = jail_register(jail, &launch->acquired, err);
 
 	if (ran == 0)
@@ -48,6 +47,7 @@ static int launch_start(struct launch *launch, struct error *err)
 	if (ran == 0) {
 		namespaces_leave_root_template(&services->namespaces, &launch->acquired,
 					       &jail->new_root_template);
+		namespaces_leave_terms(&services->namespaces, &jail->early_init.new_terms);
 		root_template_close(&jail->new_root_template);
 		ran = jail_supervise(jail, services->lifeline_fd, &launch->outcome, err);
 	}
@@ -69,10 +69,15 @@ int launch(struct invocation *invocation, struct error *err)
 	/* Only the command gets a umask that takes the owner's own rights. */
 	launch.jail.callers_umask = umask(0);
 	umask(launch.jail.callers_umask & ~S_IRWXU);
+	launch.jail.registration = NO_REGISTRATION;
 	launch.invocation = invocation;
 	if (choose_command(invocation, err) < 0 ||
 	    run_report_open(&launch.report, invocation->report, request->project, err) < 0)
 		return -1;
+
+	/* Meanwhile, on another processor; step 3 uses it if it suits the plan. */
+	early_init_begin(&launch.jail.early_init, namespaces_recall_last_jail, request,
+			 launch.jail.callers_umask);
 
 	/* 1. Plan: decide all that the jail is, and change nothing. */
 	launch.plan = plan_make(request, err);

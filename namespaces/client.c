@@ -211,3 +211,40 @@ void namespaces_leave_root_template(const struct namespaces_client *client,
 		channel_send(client->socket_fd, &request.base,
 			     &(struct channel_fds){ { fds->root_fd, fds->host_fd }, 2 });
 }
+
+void namespaces_leave_terms(const struct namespaces_client *client, const struct bytes *terms)
+{
+	NamespacesRequest request = request_new(NAMESPACES_REQUEST__KIND__INIT_TERMS);
+
+	request.has_init_terms = true;
+	request.init_terms = (ProtobufCBinaryData){ terms->size, (uint8_t *)terms->data };
+	if (terms->data)
+		channel_send(client->socket_fd, &request.base, NULL);
+}
+
+InitTerms *namespaces_recall_last_jail(const void *context, struct shared_namespaces *namespaces)
+{
+	const struct request *wish = context;
+	NamespacesRequest request = request_new(NAMESPACES_REQUEST__KIND__LAST_JAIL);
+	struct channel_fds fds = { 0 };
+	struct places places;
+	struct project project;
+	struct error ignored;
+
+	if (places_find(&places, &ignored) < 0 ||
+	    project_find(&places, wish->project, &project, &ignored) < 0)
+		return NULL;
+
+	AUTO_FD int directory_fd =
+		open_directory(AT_FDCWD, namespaces_path(project.state, wish->draft));
+	AUTO_FD int socket_fd = service_dial(directory_fd);
+	AUTO(message_free) NamespacesReply *reply = NULL;
+
+	if (socket_fd < 0 || channel_send(socket_fd, &request.base, NULL) < 0 ||
+	    !(reply = channel_receive(socket_fd, &namespaces_reply__descriptor, &fds)) ||
+	    fds.count != 3)
+		return NULL;
+	*namespaces =
+		(struct shared_namespaces){ fds.items[0], fds.items[1], { fds.items[2], -1 } };
+	return init_terms__unpack(NULL, reply->init_terms.len, reply->init_terms.data);
+}

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/channel.h"
-#include "jail/walls/isolate.h"
+#include "jail/walls/early_init.h"
 #include "namespaces/protocol.pb-c.h"
 #include "profiles/plan/acquired.h"
 
@@ -54,3 +54,6 @@ void namespaces_leave_authority(const struct namespaces_client *client,
 void namespaces_leave_root_template(const struct namespaces_client *client,
 				    const struct acquired *acquired,
 				    const struct root_template_fds *fds);
+/* These two serve jail/walls/early_init.h. The context is the `struct request` of the start. */
+void namespaces_leave_terms(const struct namespaces_client *client, const struct bytes *terms);
+recall_last_jail namespaces_recall_last_jail;

@@ -42,12 +42,19 @@ struct authority {
 	int fd;
 };
 
+/* What the next launcher guesses by. */
+struct last_jail {
+	NamespacesRequest *terms; /* or NULL */
+	char *loopback;
+};
+
 struct server {
 	int user_fd;              /* -1 until the first client joins */
 	uint64_t outer_namespace; /* the user namespace that it was made in */
 	LIST_OF(struct loopback) loopbacks;
 	struct caches caches;
 	struct authority authority;
+	struct last_jail last_jail;
 	int layer_fd; /* the mount over a system, or -1 */
 	struct root_template root_template;
 	LIST_OF(struct peer) peers;
@@ -210,6 +217,32 @@ static int serve_join(struct server *server, struct peer *peer, const Namespaces
 	return 0;
 }
 
+static void keep_terms(struct last_jail *last, const struct peer *peer, NamespacesRequest **request)
+{
+	message_free(&last->terms);
+	free(last->loopback);
+	*last = (struct last_jail){ *request, xstrdup(peer->loopback ?: "") };
+	*request = NULL;
+}
+
+static void tell_of_last_jail(const struct server *server, const struct peer *peer)
+{
+	const struct last_jail *last = &server->last_jail;
+	NamespacesReply reply = NAMESPACES_REPLY__INIT;
+	struct channel_fds fds = { 0 };
+
+	LIST_FOR_EACH (loopback, &server->loopbacks)
+		if (last->terms && server->root_template.key &&
+		    streq(loopback->name, last->loopback)) {
+			reply.has_init_terms = true;
+			reply.init_terms = last->terms->init_terms;
+			fds = (struct channel_fds){ { server->user_fd, loopback->fd,
+						      server->root_template.fds.root_fd },
+						    3 };
+		}
+	channel_send(peer->socket_fd, &reply.base, &fds);
+}
+
 static void refuse(const struct peer *peer, const char *reason)
 {
 	NamespacesReply reply = NAMESPACES_REPLY__INIT;
@@ -243,6 +276,10 @@ static void serve(struct server *server, struct peer *peer)
 		if (request->root_template_key && fds.count == 2)
 			root_template_keep(&server->root_template, peer->generation,
 					   request->root_template_key, fds.items);
+	} else if (request->kind == NAMESPACES_REQUEST__KIND__INIT_TERMS) {
+		keep_terms(&server->last_jail, peer, &request);
+	} else if (request->kind == NAMESPACES_REQUEST__KIND__LAST_JAIL) {
+		tell_of_last_jail(server, peer);
 	} else if (request->kind == NAMESPACES_REQUEST__KIND__KEEPER) {
 		if (fds.count == 1)
 			fd_replace(&server->keeper_fd, fd_take(fds.items));

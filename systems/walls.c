@@ -106,11 +106,8 @@ static int enter_root(const struct addition *addition, const struct add_step *st
 	LIST_SORT(&plan.mounts, compare_mounts);
 
 	struct acquired acquired = acquired_new(&plan);
-	AUTO(root_template_close) struct root_template_fds root_template = NO_ROOT_TEMPLATE;
 
-	return rootfs_enter(&acquired, &root_template, err) < 0
-		       ? -1
-		       : working_directory_enter(STEP_OUTPUT, err);
+	return rootfs_enter(&acquired, err) < 0 ? -1 : working_directory_enter(STEP_OUTPUT, err);
 }
 
 /*

@@ -1,5 +1,7 @@
 #include "jail/init/attached_streams.h"
 
+#include <sys/ioctl.h>
+
 #include "base/channel.h"
 #include "base/cleanup.h"
 #include "jail/protocol/init.pb-c.h"
@@ -18,7 +20,8 @@ int attached_streams_install(int control_fd)
 	if (!request || setsid() < 0)
 		return -1;
 	if (request->terminal_streams &&
-	    (slave = pty_make(&master.items[master.count++], &(struct error){ 0 })) < 0)
+	    ((slave = pty_make(&master.items[master.count++], &(struct error){ 0 })) < 0 ||
+	     ioctl(slave, TIOCSCTTY, 0) < 0))
 		return -1;
 	for (int fd = 0; fd < 3; fd++) {
 		int source = request->terminal_streams & (1U << fd) ? slave

@@ -28,6 +28,7 @@
 #include "jail/protocol/misses.h"
 #include "jail/sudo/client.h"
 #include "jail/sudo/server.h"
+#include "jail/walls/last_walls.h"
 #include "jail/walls/tmpfs.h"
 #include "jail/watchers/watchers.h"
 #include "seccomp/load.h"
@@ -122,9 +123,25 @@ static void close_inherited(const struct init *init)
 		open("/dev/null", O_RDWR | O_CLOEXEC);
 }
 
+/* The last walls come first, unless pid 1 has raised them before it became this program. */
+static InitRequest *receive_start(const struct init *init)
+{
+	struct channel_fds fds = { 0 };
+	InitRequest *request = channel_receive(init->control_fd, &init_request__descriptor, &fds);
+	struct error err;
+
+	if (request && request->last_walls && last_walls_raise(request->last_walls, &fds, &err) < 0)
+		give_up_start(init->control_fd, &err);
+	channel_fds_close(&fds);
+	if (!request || !request->last_walls)
+		return request;
+	message_free(&request);
+	return channel_receive(init->control_fd, &init_request__descriptor, NULL);
+}
+
 static int start_command(struct init *init)
 {
-	InitRequest *request = channel_receive(init->control_fd, &init_request__descriptor, NULL);
+	InitRequest *request = receive_start(init);
 
 	if (!request || !request->start || !request->start->n_argv)
 		return -1;

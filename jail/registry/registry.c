@@ -70,31 +70,19 @@ static int claim_id(struct registration *registration)
 	return registration->record_fd < 0 ? -1 : 0;
 }
 
-/* The record is written last, so that whoever can read it finds the socket listening. */
-static int listen_and_write(struct registration *registration, JailRecord *record)
+static int start_listening(struct registration *registration)
 {
 	struct sockaddr_un address = socket_address(registration->directory_fd, registration->id);
 	AUTO_FD int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	record->format = RECORD_FORMAT;
-	record->id = registration->id;
-	record->started_ms = nanoseconds(now) / 1000000;
-	record->pid = getpid();
-
-	AUTO(bytes_free) struct bytes packed = message_pack(&record->base);
 
 	if (fd < 0 || bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    listen(fd, SOMAXCONN) < 0 ||
-	    write_all(registration->record_fd, packed.data, packed.size) < 0)
+	    listen(fd, SOMAXCONN) < 0)
 		return -1;
 	registration->socket_fd = fd_take(&fd);
 	return 0;
 }
 
-int registry_join(const char *state, JailRecord *record, struct registration *registration,
-		  struct error *err)
+int registry_reserve(const char *state, struct registration *registration, struct error *err)
 {
 	const char *directory = directory_in(state);
 	int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -104,8 +92,28 @@ int registry_join(const char *state, JailRecord *record, struct registration *re
 				       -1, -1 };
 	if (registration->directory_fd < 0)
 		return -1;
-	if (claim_id(registration) < 0 || listen_and_write(registration, record) < 0)
+	if (claim_id(registration) < 0 || start_listening(registration) < 0)
 		return error_set(err, errno, "register the jail in %s", directory);
+	return 0;
+}
+
+int registry_join(const char *state, JailRecord *record, struct registration *registration,
+		  struct error *err)
+{
+	struct timespec now;
+
+	if (registration->socket_fd < 0)
+		return 0;
+	clock_gettime(CLOCK_REALTIME, &now);
+	record->format = RECORD_FORMAT;
+	record->id = registration->id;
+	record->started_ms = nanoseconds(now) / 1000000;
+	record->pid = getpid();
+
+	AUTO(bytes_free) struct bytes packed = message_pack(&record->base);
+
+	if (write_all(registration->record_fd, packed.data, packed.size) < 0)
+		return error_set(err, errno, "register the jail in %s", directory_in(state));
 	return 0;
 }
 

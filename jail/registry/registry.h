@@ -14,7 +14,11 @@ struct registration {
 	int socket_fd; /* listens; -1 if the jail is not registered */
 };
 
-/* Fills in the record's format, id, time and pid. */
+#define NO_REGISTRATION ((struct registration){ "", -1, -1, -1 })
+
+/* Takes an id and listens. No listing shows the jail yet. */
+int registry_reserve(const char *state, struct registration *registration, struct error *err);
+/* Makes it known, unless that has failed. Fills in the record's format, id, time and pid. */
 int registry_join(const char *state, JailRecord *record, struct registration *registration,
 		  struct error *err);
 /* Also after a failure to join. */

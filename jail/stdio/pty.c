@@ -14,7 +14,7 @@ int pty_make(int *master, struct error *err)
 
 	int slave = *master < 0 || unlockpt(*master) < 0 ? -1 : ioctl(*master, TIOCGPTPEER, flags);
 
-	if (slave < 0 || ioctl(slave, TIOCSCTTY, 0) < 0)
+	if (slave < 0)
 		return error_set(err, errno, "make the jail's terminal");
 	return slave;
 }

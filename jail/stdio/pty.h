@@ -3,5 +3,5 @@
 
 #include "base/error.h"
 
-/* In the jail: makes a pty the caller's controlling terminal, and returns the slave. */
+/* Makes a pty in the jail's root, and returns the slave. */
 int pty_make(int *master, struct error *err);

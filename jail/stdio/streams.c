@@ -156,9 +156,10 @@ int streams_open_stdin_file(struct streams *streams, struct error *err)
 	return 0;
 }
 
-int streams_install(struct streams *streams, struct channel_fds *for_launcher, struct error *err)
+int streams_open(const struct streams *streams, struct channel_fds *for_jail,
+		 struct channel_fds *for_launcher, struct error *err)
 {
-	int slave = -1;
+	AUTO_FD int slave = -1;
 
 	if (streams->terminal.fd >= 0) {
 		slave = pty_make(&for_launcher->items[for_launcher->count++], err);
@@ -166,18 +167,35 @@ int streams_install(struct streams *streams, struct channel_fds *for_launcher, s
 			return -1;
 	}
 	for (int fd = 0; fd < 3; fd++) {
-		struct stream *stream = &streams->standard[fd];
+		const struct stream *stream = &streams->standard[fd];
+		int source = stream->kind == STREAM_TERMINAL ? slave : stream->fd;
+		int end = stream->kind == STREAM_DEVICE
+				  ? open_without_links(AT_FDCWD, stream->path,
+						       fd ? O_WRONLY : O_RDONLY)
+				  : fcntl(source, F_DUPFD_CLOEXEC, 0);
 
-		if (stream->kind == STREAM_TERMINAL)
-			stream->fd = slave;
-		if (stream->kind == STREAM_DEVICE)
-			stream->fd = open_without_links(AT_FDCWD, stream->path,
-							fd ? O_WRONLY : O_RDONLY);
-		if (stream->kind == STREAM_FILE)
-			for_launcher->items[for_launcher->count++] = stream->fd;
-		if (stream->fd < 0 || dup2(stream->fd, fd) < 0)
+		if (end < 0)
 			return error_set(err, errno, "give the jail its %s", stream_names[fd]);
+		for_jail->items[for_jail->count++] = end;
 	}
+	return 0;
+}
+
+int streams_find_terminal(const struct streams *streams)
+{
+	for (int fd = 0; fd < 3; fd++)
+		if (streams->standard[fd].kind == STREAM_TERMINAL)
+			return fd;
+	return -1;
+}
+
+int stdin_to_allow(int fd)
+{
+	return is_anonymous_pipe(fd) ? -1 : fd;
+}
+
+int streams_close_others(const struct streams *streams, struct error *err)
+{
 	if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
 		return error_set(err, errno, "close the caller's descriptors");
 	LIST_FOR_EACH (fd, &streams->named_pipes)
@@ -185,22 +203,14 @@ int streams_install(struct streams *streams, struct channel_fds *for_launcher, s
 	return 0;
 }
 
-int streams_stdin_to_allow(void)
-{
-	return is_anonymous_pipe(STDIN_FILENO) ? -1 : STDIN_FILENO;
-}
-
 int streams_connect(struct streams *streams, struct channel_fds *from_jail, struct error *err)
 {
-	struct stream *input = &streams->standard[STDIN_FILENO];
-	size_t has_pty = streams->terminal.fd >= 0, has_file = input->kind == STREAM_FILE;
+	size_t has_pty = streams->terminal.fd >= 0;
 
-	if (from_jail->count != has_pty + has_file)
+	if (from_jail->count != has_pty)
 		return error_set(err, EMFILE, "receive the jail's streams");
 	if (has_pty)
 		terminal_connect(&streams->terminal, from_jail->items[0]);
-	if (has_file)
-		input->fd = from_jail->items[has_pty];
 	from_jail->count = 0;
 
 	/* The jail's end of stdin stays open here, to tell at the end how much was left unread. */

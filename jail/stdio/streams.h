@@ -39,15 +39,17 @@ enum stdin_way {
 int streams_prepare(struct streams *streams, const struct plan *plan, enum stdin_way way,
 		    struct error *err);
 
-/* In the jail's first process, while it still sees the host's files. */
+/* In the setup process, while it still sees the host's files. */
 int streams_open_stdin_file(struct streams *streams, struct error *err);
-/*
- * There too, in the new root: puts the three in place, and marks every other descriptor to close at
- * exec. `for_launcher` gets what streams_connect takes.
- */
-int streams_install(struct streams *streams, struct channel_fds *for_launcher, struct error *err);
-/* The descriptor of stdin if /dev/stdin needs a Landlock rule; else -1. */
-int streams_stdin_to_allow(void);
+/* There too, in the new root. `for_jail` gets the three, and `for_launcher` the pty's master. */
+int streams_open(const struct streams *streams, struct channel_fds *for_jail,
+		 struct channel_fds *for_launcher, struct error *err);
+/* The number of a stream that is the jail's pty; or -1. */
+int streams_find_terminal(const struct streams *streams);
+/* `fd`, the jail's stdin, if /dev/stdin needs a Landlock rule; else -1. */
+int stdin_to_allow(int fd);
+/* In pid 1: marks each descriptor that the command is not to get to close at exec. */
+int streams_close_others(const struct streams *streams, struct error *err);
 
 /* In the launcher, once the jail has its ends. Takes over `from_jail`. */
 int streams_connect(struct streams *streams, struct channel_fds *from_jail, struct error *err);

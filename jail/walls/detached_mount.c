@@ -100,7 +100,9 @@ int detached_mount_create(const struct mount_sources *from, const struct mount *
 	case MOUNT_SCAFFOLD:
 		return mount_new("tmpfs", scaffold, NO_SUID_OR_DEVICES);
 	case MOUNT_PROC:
-		return mount_new("proc", NULL, attributes | MOUNT_ATTR_NOEXEC);
+		attributes |= MOUNT_ATTR_NOEXEC;
+		return from->proc_fd < 0 ? mount_new("proc", NULL, attributes)
+					 : mount_complete(from->proc_fd, NULL, attributes);
 	case MOUNT_PTS:
 		return mount_new("devpts", pts, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC);
 	case MOUNT_DEVICE:

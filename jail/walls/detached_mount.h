@@ -11,6 +11,7 @@ struct mount_sources {
 	const struct acquired *acquired;
 	int host_fd, root_fd; /* the host's root, and the jail's */
 	int tmpfs_fd;         /* see tmpfs.h */
+	int proc_fd; /* from mount_begin in the jail's pid namespace; -1 if the caller is in that */
 };
 
 /* Makes those two, and returns the directory above them. */

@@ -1,24 +1,25 @@
-/* Makes a jail's first process, raises every wall around it, and turns it into init. */
+/* Makes a jail's namespaces, its mounts and its first process. */
 #pragma once
 
-#include "jail/stdio/streams.h"
-#include "jail/walls/filters.h"
-#include "jail/walls/isolate.h"
+#include "jail/walls/early_init.h"
 #include "profiles/plan/acquired.h"
 
 struct jail_setup {
 	const struct acquired *acquired;
-	const struct filters *filters;
-	struct shared_namespaces shared;
-	const struct cgroup *cgroup; /* or NULL */
-	struct streams streams;      /* a copy, since init notes its own descriptors in it */
-	int control_fd;              /* init's end, on which it reports READY or FAILED */
-	uint64_t most_pids;
-	mode_t umask;
+	struct shared_namespaces shared; /* gets the root template, if it has none */
+	struct streams *streams;
+	struct first_process first; /* jail_enter chooses its program */
+
+	/* jail_enter fills in the rest. */
+	pid_t setup_process; /* or -1 */
+	struct started_init init;
+	/* What streams_connect takes, and after that what network_begin does. */
+	struct channel_fds for_launcher;
+	size_t tap_count;
 };
 
 /*
- * Returns init's pid once init has reported or died. The caller stays outside every
- * namespace. Init is its child, and so is `*setup_process` unless that is -1: reap both.
+ * The caller stays outside every namespace. Both processes are its children, to be reaped; after a
+ * failure it must first kill init. No command runs until the caller sends one.
  */
-pid_t jail_enter(struct jail_setup *setup, pid_t *setup_process, struct error *err);
+int jail_enter(struct jail_setup *setup, struct early_init *early, struct error *err);

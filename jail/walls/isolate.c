@@ -35,6 +35,11 @@ int isolate_user_and_network(const struct shared_namespaces *shared, bool has_ho
 	return new_network ? loopback_raise(err) : 0;
 }
 
+int isolate_children(void)
+{
+	return unshare(CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWPID);
+}
+
 /* Not at the first trap, since musl sends its queries with no connect. */
 int isolate_name_server(const struct network_plan *network, struct channel_fds *for_launcher,
 			struct error *err)
@@ -91,7 +96,7 @@ int isolate_cgroup(const struct cgroup *cgroup, struct error *err)
  * another number. The second bound is for a kernel with the old pid_max. With a read-only
  * /proc/sys, as in a container, they all count from 1.
  */
-static void choose_first_pid(void)
+static void choose_first_pid(int proc_fd)
 {
 	static const unsigned bounds[] = { 4000000, 30000 };
 	unsigned random = 0;
@@ -101,19 +106,19 @@ static void choose_first_pid(void)
 		return;
 	ARRAY_FOR_EACH (bound, bounds) {
 		snprintf(number, sizeof(number), "%u", 1 + random % *bound);
-		if (write_setting(AT_FDCWD, "/proc/sys/kernel/ns_last_pid", number) == 0)
+		if (write_setting(proc_fd, "sys/kernel/ns_last_pid", number) == 0)
 			return;
 	}
 }
 
-int isolate_processes(uint64_t most, struct error *err)
+int isolate_processes(int proc_fd, uint64_t most, struct error *err)
 {
 	struct rlimit pids;
 
-	choose_first_pid();
+	choose_first_pid(proc_fd);
 
 	/* A supervisor may forbid it, and memory is then shared out as it would be outside. */
-	write_setting(AT_FDCWD, "/proc/self/oom_score_adj", OOM_SCORE_ADJ);
+	write_setting(proc_fd, "self/oom_score_adj", OOM_SCORE_ADJ);
 
 	/* From Linux 5.14, it counts only the processes of this user namespace. */
 	if (getrlimit(RLIMIT_NPROC, &pids) < 0 ||

@@ -1,4 +1,4 @@
-/* The steps of enter.c that set the calling process apart from the host's other processes. */
+/* The steps that set the calling process apart from the host's other processes. */
 #pragma once
 
 #include "base/channel.h"
@@ -14,6 +14,8 @@ struct shared_namespaces {
 /* Joins or makes the user namespace, and the network namespace unless the host's is granted. */
 int isolate_user_and_network(const struct shared_namespaces *shared, bool has_host_network,
 			     struct error *err);
+/* Makes the IPC, UTS and pid namespaces, of which the next child is pid 1. Sets errno. */
+int isolate_children(void);
 /* Adds the socket at which look-ups wait for a gateway, unless the network is the host's. */
 int isolate_name_server(const struct network_plan *network, struct channel_fds *for_launcher,
 			struct error *err);
@@ -24,4 +26,4 @@ int isolate_session(struct error *err);
 /* Enters `cgroup`, unless that is NULL, and then a cgroup namespace whose root it is. */
 int isolate_cgroup(const struct cgroup *cgroup, struct error *err);
 /* In a new pid namespace: sets its first pid, its limit on processes and its OOM score. */
-int isolate_processes(uint64_t most, struct error *err);
+int isolate_processes(int proc_fd, uint64_t most, struct error *err);

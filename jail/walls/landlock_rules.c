@@ -2,7 +2,6 @@
 
 #include "base/cleanup.h"
 #include "base/path.h"
-#include "landlock/ruleset.h"
 
 static bool holds_mounts(const struct plan *plan, const struct mount *mount)
 {
@@ -41,7 +40,8 @@ static uint64_t rights_for(const struct acquired *acquired, const struct mount *
 	return RIGHTS_TO_WRITE;
 }
 
-int landlock_confine(const struct acquired *acquired, int readable_fd, struct error *err)
+int landlock_make_rules(const struct acquired *acquired, int readable_fd, struct ruleset *ruleset,
+			struct error *err)
 {
 	const struct plan *plan = acquired->plan;
 
@@ -50,19 +50,14 @@ int landlock_confine(const struct acquired *acquired, int readable_fd, struct er
 
 	/* A process under file rules cannot mount, so there the mounts stand alone. */
 	if (plan->nesting || plan->runsc)
-		return ruleset_enforce_scopes(err);
-
-	AUTO(ruleset_close) struct ruleset ruleset;
-
-	if (ruleset_create(&ruleset, err) < 0)
+		return ruleset_create_for_scopes(ruleset, err);
+	if (ruleset_create(ruleset, err) < 0)
 		return -1;
 	LIST_FOR_EACH (mount, &plan->mounts) {
 		uint64_t rights = rights_for(acquired, mount);
 
-		if (rights && ruleset_allow_path(&ruleset, mount->path, rights, err) < 0)
+		if (rights && ruleset_allow_path(ruleset, mount->path, rights, err) < 0)
 			return -1;
 	}
-	if (readable_fd >= 0 && ruleset_allow(&ruleset, readable_fd, RIGHT_READ_FILE, err) < 0)
-		return -1;
-	return ruleset_enforce(&ruleset, err);
+	return readable_fd < 0 ? 0 : ruleset_allow(ruleset, readable_fd, RIGHT_READ_FILE, err);
 }

@@ -85,7 +85,7 @@ static int assemble(const struct live_job *job)
 	const struct acquired acquired = acquired_new(job->addition);
 	const struct mount *mount = job->mount;
 	AUTO_FD int host_fd = open("/", O_PATH | O_CLOEXEC);
-	struct mount_sources from = { &acquired, host_fd, -1, -1 };
+	struct mount_sources from = { &acquired, host_fd, -1, -1, -1 };
 	AUTO_FD int tree_fd = detached_mount_create(&from, mount, -1, NULL);
 	AUTO_FD int workbench_fd = from.root_fd = tree_fd < 0 ? -1 : workbench_open();
 

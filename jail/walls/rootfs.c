@@ -8,21 +8,12 @@
 #include "base/files.h"
 #include "base/path.h"
 #include "host/namespace.h"
-#include "jail/walls/detached_mount.h"
 #include "jail/walls/fixed_names.h"
 #include "jail/walls/mount_point.h"
 #include "jail/walls/system_root.h"
 #include "jail/walls/tmpfs.h"
 #include "profiles/default_limits.h"
 #include "profiles/plan/system_paths.h"
-
-struct builder {
-	struct mount_sources from;
-	/* The second is -1 while the host's files are in view. */
-	int host_namespace_fd, own_namespace_fd;
-	int self_fd; /* our directory in the host's /proc */
-	struct error *err;
-};
 
 /* The child of `parent` after `previous`, or its first; NULL after the last. */
 static const struct mount *next_child(const struct plan *plan, const struct mount *parent,
@@ -100,59 +91,59 @@ static int fail(const struct mount *mount, struct error *err)
 }
 
 /* A mount can be cloned only from within its namespace, so this steps out to the host's copy. */
-static int create(const struct builder *builder, const struct mount *mount, int parent_fd,
+static int create(const struct rootfs *rootfs, const struct mount *mount, int parent_fd,
 		  const char *path)
 {
 	bool steps_out =
-		builder->own_namespace_fd >= 0 && detached_mount_needs_host(&builder->from, mount);
+		rootfs->own_namespace_fd >= 0 && detached_mount_needs_host(&rootfs->from, mount);
 
-	if (steps_out && setns(builder->host_namespace_fd, CLONE_NEWNS) < 0)
+	if (steps_out && setns(rootfs->host_namespace_fd, CLONE_NEWNS) < 0)
 		return -1;
 
-	AUTO_FD int fd = detached_mount_create(&builder->from, mount, parent_fd, path);
+	AUTO_FD int fd = detached_mount_create(&rootfs->from, mount, parent_fd, path);
 
-	if (fd < 0 || (steps_out && setns(builder->own_namespace_fd, CLONE_NEWNS) < 0))
+	if (fd < 0 || (steps_out && setns(rootfs->own_namespace_fd, CLONE_NEWNS) < 0))
 		return -1;
 	return fd_take(&fd);
 }
 
 /* Returns the mount. `path` starts at the parent, since a jail could move the parent itself. */
-static int attach(const struct builder *builder, const struct mount *mount, int parent_fd,
+static int attach(const struct rootfs *rootfs, const struct mount *mount, int parent_fd,
 		  const char *path)
 {
-	AUTO_FD int fd = create(builder, mount, parent_fd, path);
+	AUTO_FD int fd = create(rootfs, mount, parent_fd, path);
 
 	if (fd < 0)
-		return fail(mount, builder->err);
+		return fail(mount, rootfs->err);
 
-	AUTO_FD int point_fd = mount_point_open(parent_fd, path, mount, builder->err);
+	AUTO_FD int point_fd = mount_point_open(parent_fd, path, mount, rootfs->err);
 
 	if (point_fd < 0)
-		return mount->makes_mount_point ? -1 : fail(mount, builder->err);
-	return mount_attach(fd, point_fd) < 0 ? fail(mount, builder->err) : fd_take(&fd);
+		return mount->makes_mount_point ? -1 : fail(mount, rootfs->err);
+	return mount_attach(fd, point_fd) < 0 ? fail(mount, rootfs->err) : fd_take(&fd);
 }
 
-static int write_file(const struct builder *builder, const struct mount *mount, int parent_fd,
+static int write_file(const struct rootfs *rootfs, const struct mount *mount, int parent_fd,
 		      const char *path)
 {
 	return mount_point_write(parent_fd, path, mount,
-				 acquired_for(builder->from.acquired, mount)->source, builder->err);
+				 acquired_for(rootfs->from.acquired, mount)->source, rootfs->err);
 }
 
-static int finish_scaffold(const struct builder *builder, const struct mount *mount, int fd)
+static int finish_scaffold(const struct rootfs *rootfs, const struct mount *mount, int fd)
 {
 	struct stat status;
 
 	if (fstat(fd, &status) < 0)
 		return -1;
-	acquired_for(builder->from.acquired, mount)->device = status.st_dev;
+	acquired_for(rootfs->from.acquired, mount)->device = status.st_dev;
 	return mount_make_read_only(fd);
 }
 
 /* Adds all that lies within `parent`, but for what the template has. */
-static int add_children(const struct builder *builder, const struct mount *parent, int parent_fd)
+static int add_children(const struct rootfs *rootfs, const struct mount *parent, int parent_fd)
 {
-	const struct plan *plan = builder->from.acquired->plan;
+	const struct plan *plan = rootfs->from.acquired->plan;
 	bool is_root = parent == plan->mounts.items;
 
 	FOR_EACH_CHILD (mount, plan, parent) {
@@ -163,34 +154,34 @@ static int add_children(const struct builder *builder, const struct mount *paren
 		if (is_there && !has_more_within(plan, mount))
 			continue;
 		if (!is_there && is_file_in_parent(mount)) {
-			if (write_file(builder, mount, parent_fd, path) < 0)
+			if (write_file(rootfs, mount, parent_fd, path) < 0)
 				return -1;
 			continue;
 		}
 		if (is_there && (fd = open_without_links(parent_fd, path, O_PATH)) < 0)
-			return fail(mount, builder->err);
-		if ((!is_there && (fd = attach(builder, mount, parent_fd, path)) < 0) ||
-		    fixed_names_mount(builder->from.acquired, mount, &fd, builder->err) < 0 ||
-		    add_children(builder, mount, fd) < 0)
+			return fail(mount, rootfs->err);
+		if ((!is_there && (fd = attach(rootfs, mount, parent_fd, path)) < 0) ||
+		    fixed_names_mount(rootfs->from.acquired, mount, &fd, rootfs->err) < 0 ||
+		    add_children(rootfs, mount, fd) < 0)
 			return -1;
-		if (mount->kind == MOUNT_SCAFFOLD && finish_scaffold(builder, mount, fd) < 0)
-			return fail(mount, builder->err);
+		if (mount->kind == MOUNT_SCAFFOLD && finish_scaffold(rootfs, mount, fd) < 0)
+			return fail(mount, rootfs->err);
 	}
 	return 0;
 }
 
 /* Of a mount that is each jail's own, the template has only the mount point. */
-static int add_to_template(const struct builder *builder, const struct mount *mount)
+static int add_to_template(const struct rootfs *rootfs, const struct mount *mount)
 {
 	const char *path = mount->path + 1;
-	int root_fd = builder->from.root_fd;
+	int root_fd = rootfs->from.root_fd;
 
 	if (is_file_in_parent(mount))
-		return write_file(builder, mount, root_fd, path);
+		return write_file(rootfs, mount, root_fd, path);
 
-	AUTO_FD int fd = is_in_template(builder->from.acquired->plan, mount)
-				 ? attach(builder, mount, root_fd, path)
-				 : mount_point_open(root_fd, path, mount, builder->err);
+	AUTO_FD int fd = is_in_template(rootfs->from.acquired->plan, mount)
+				 ? attach(rootfs, mount, root_fd, path)
+				 : mount_point_open(root_fd, path, mount, rootfs->err);
 
 	return fd < 0 ? -1 : 0;
 }
@@ -221,17 +212,17 @@ static void replace_sudo(int root_fd)
 }
 
 /* Returns its namespace, which the caller is then in. */
-static int build_template(const struct builder *outer, const struct mount *root)
+static int build_template(const struct rootfs *outer, const struct mount *root)
 {
 	AUTO_FD int host_fd = unshare(CLONE_NEWNS) < 0 ? -1 : open("/", O_PATH | O_CLOEXEC);
 	AUTO_FD int fd = host_fd < 0 ? -1 : detached_mount_create(&outer->from, root, -1, NULL);
 	AUTO(own_directories_close) struct own_directories own = { { -1, -1 } };
 	bool is_system = root->kind == MOUNT_SYSTEM;
-	struct builder builder = *outer;
-	struct error *err = builder.err;
+	struct rootfs rootfs = *outer;
+	struct error *err = rootfs.err;
 
-	builder.from.host_fd = host_fd;
-	builder.from.root_fd = fd;
+	rootfs.from.host_fd = host_fd;
+	rootfs.from.root_fd = fd;
 	if (fd < 0 || mount_attach(fd, host_fd) < 0)
 		return fail(root, err);
 	if (is_system && own_directories_mount(&own, fd, err) < 0)
@@ -241,13 +232,13 @@ static int build_template(const struct builder *outer, const struct mount *root)
 
 	if (own_fd < 0 || mkdirat(own_fd, path_name(TMPFS_PATH), 0) < 0)
 		return fail(root, err);
-	FOR_EACH_CHILD (mount, builder.from.acquired->plan, root)
-		if (add_to_template(&builder, mount) < 0)
+	FOR_EACH_CHILD (mount, rootfs.from.acquired->plan, root)
+		if (add_to_template(&rootfs, mount) < 0)
 			return -1;
 	if (!is_system)
 		replace_sudo(fd);
 
-	AUTO_FD int namespace_fd = openat(builder.self_fd, "ns/mnt", O_RDONLY | O_CLOEXEC);
+	AUTO_FD int namespace_fd = openat(rootfs.self_fd, "ns/mnt", O_RDONLY | O_CLOEXEC);
 
 	if (namespace_fd < 0 ||
 	    (is_system ? own_directories_seal(&own) : mount_make_read_only(fd)) < 0)
@@ -258,22 +249,28 @@ static int build_template(const struct builder *outer, const struct mount *root)
 	return error_cure(err, "remand cannot run in a chroot or from an initramfs");
 }
 
-static int open_root(const struct builder *builder, int *root_fd, int *namespace_fd)
+static int open_root(const struct rootfs *rootfs, int *root_fd, int *namespace_fd)
 {
 	*root_fd = open("/", O_PATH | O_CLOEXEC);
 	if (*root_fd >= 0)
-		*namespace_fd = openat(builder->self_fd, "ns/mnt", O_RDONLY | O_CLOEXEC);
+		*namespace_fd = openat(rootfs->self_fd, "ns/mnt", O_RDONLY | O_CLOEXEC);
 	return *namespace_fd;
 }
 
-static void builder_close(struct builder *builder)
+struct rootfs rootfs_new(const struct acquired *acquired, struct error *err)
 {
-	fd_close(&builder->from.host_fd);
-	fd_close(&builder->from.root_fd);
-	fd_close(&builder->from.tmpfs_fd);
-	fd_close(&builder->host_namespace_fd);
-	fd_close(&builder->own_namespace_fd);
-	fd_close(&builder->self_fd);
+	return (struct rootfs){ { acquired, -1, -1, -1, -1 }, -1, -1, -1, err };
+}
+
+void rootfs_close(struct rootfs *rootfs)
+{
+	fd_close(&rootfs->from.host_fd);
+	fd_close(&rootfs->from.root_fd);
+	fd_close(&rootfs->from.tmpfs_fd);
+	fd_close(&rootfs->from.proc_fd);
+	fd_close(&rootfs->host_namespace_fd);
+	fd_close(&rootfs->own_namespace_fd);
+	fd_close(&rootfs->self_fd);
 }
 
 int rootfs_copy_host(const struct root_template_fds *root_template)
@@ -282,34 +279,66 @@ int rootfs_copy_host(const struct root_template_fds *root_template)
 					  : setns(root_template->host_fd, CLONE_NEWNS);
 }
 
-int rootfs_enter(const struct acquired *acquired, struct root_template_fds *root_template,
-		 struct error *err)
+int root_template_copy(const struct root_template_fds *root_template)
 {
-	const struct mount *root = acquired->plan->mounts.items;
-	AUTO(builder_close) struct builder builder = { { acquired, -1, -1, -1 }, -1, -1, -1, err };
-	struct mount_sources *from = &builder.from;
+	return setns(root_template->root_fd, CLONE_NEWNS) < 0 ? -1 : unshare(CLONE_NEWNS);
+}
 
-	if ((builder.self_fd = open("/proc/self", O_PATH | O_CLOEXEC)) < 0 ||
-	    open_root(&builder, &from->host_fd, &builder.host_namespace_fd) < 0)
-		return fail(root, err);
-	if (root_template->root_fd < 0 &&
-	    (root_template->root_fd = build_template(&builder, root)) < 0)
-		return -1;
+static int open_host(struct rootfs *rootfs)
+{
+	rootfs->self_fd = open("/proc/self", O_PATH | O_CLOEXEC);
+	return open_root(rootfs, &rootfs->from.host_fd, &rootfs->host_namespace_fd);
+}
+
+int rootfs_begin(struct rootfs *rootfs, struct root_template_fds *root_template)
+{
+	const struct mount *root = rootfs->from.acquired->plan->mounts.items;
+
+	if (open_host(rootfs) < 0)
+		return fail(root, rootfs->err);
+	if (root_template->root_fd < 0) {
+		if ((root_template->root_fd = build_template(rootfs, root)) < 0)
+			return -1;
+		root_template->host_fd = fcntl(rootfs->host_namespace_fd, F_DUPFD_CLOEXEC, 0);
+	}
 	/* The template of a system is never kept, so the jail needs no copy. */
-	if (setns(root_template->root_fd, CLONE_NEWNS) < 0 ||
-	    (root->kind != MOUNT_SYSTEM && unshare(CLONE_NEWNS) < 0) ||
-	    open_root(&builder, &from->root_fd, &builder.own_namespace_fd) < 0 ||
-	    (from->tmpfs_fd = tmpfs_mount(from->root_fd, limit_on_tmp(acquired->plan->limits))) < 0)
-		return fail(root, err);
-	if (add_children(&builder, root, from->root_fd) < 0)
+	if (root_template->host_fd < 0 ||
+	    (root->kind != MOUNT_SYSTEM && root_template_copy(root_template) < 0))
+		return fail(root, rootfs->err);
+	return 0;
+}
+
+int rootfs_join(struct rootfs *rootfs, int namespace_fd)
+{
+	if (open_host(rootfs) < 0 || setns(namespace_fd, CLONE_NEWNS) < 0)
+		return fail(rootfs->from.acquired->plan->mounts.items, rootfs->err);
+	return 0;
+}
+
+int rootfs_finish(struct rootfs *rootfs)
+{
+	struct mount_sources *from = &rootfs->from;
+	const struct plan *plan = from->acquired->plan;
+	const struct mount *root = plan->mounts.items;
+
+	if (open_root(rootfs, &from->root_fd, &rootfs->own_namespace_fd) < 0 ||
+	    (from->tmpfs_fd = tmpfs_mount(from->root_fd, limit_on_tmp(plan->limits))) < 0)
+		return fail(root, rootfs->err);
+	if (add_children(rootfs, root, from->root_fd) < 0)
 		return -1;
-	LIST_FOR_EACH (cover, &acquired->covers) {
-		AUTO_FD int fd = attach(&builder, cover, from->root_fd, cover->path + 1);
+	LIST_FOR_EACH (cover, &from->acquired->covers) {
+		AUTO_FD int fd = attach(rootfs, cover, from->root_fd, cover->path + 1);
 
 		if (fd < 0)
 			return -1;
 	}
-	if (root_template->host_fd < 0)
-		root_template->host_fd = fd_take(&builder.host_namespace_fd);
-	return mount_make_read_only(from->tmpfs_fd) < 0 ? fail(root, err) : 0;
+	return mount_make_read_only(from->tmpfs_fd) < 0 ? fail(root, rootfs->err) : 0;
+}
+
+int rootfs_enter(const struct acquired *acquired, struct error *err)
+{
+	AUTO(rootfs_close) struct rootfs rootfs = rootfs_new(acquired, err);
+	AUTO(root_template_close) struct root_template_fds root_template = NO_ROOT_TEMPLATE;
+
+	return rootfs_begin(&rootfs, &root_template) < 0 ? -1 : rootfs_finish(&rootfs);
 }

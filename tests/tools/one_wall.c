@@ -29,17 +29,18 @@ static char **read_grants(char **words, struct plan *plan)
 static int raise_wall(const char *wall, const struct plan *plan, struct error *err)
 {
 	struct acquired acquired = acquired_new(plan);
+	struct ruleset ruleset;
 
 	if (streq(wall, "landlock"))
-		return landlock_confine(&acquired, -1, err);
+		return landlock_make_rules(&acquired, -1, &ruleset, err) < 0
+			       ? -1
+			       : ruleset_enforce(&ruleset, err);
 	if (streq(wall, "seccomp"))
 		return filters_install(&(struct filters){ stock_allowlist }, NULL, err);
 	if (streq(wall, "capabilities"))
 		return capabilities_drop(err);
 	if (streq(wall, "mounts"))
-		return namespaces_create(CLONE_NEWNS, err) < 0
-			       ? -1
-			       : rootfs_enter(&acquired, &NO_ROOT_TEMPLATE, err);
+		return namespaces_create(CLONE_NEWNS, err) < 0 ? -1 : rootfs_enter(&acquired, err);
 	return error_set(err, 0, "there is no wall \"%s\"", wall);
 }
 

@@ -1,0 +1,81 @@
+"""An init that is started ahead, on a guess, serves only a jail that it suits exactly."""
+
+import os
+
+import pytest
+
+from support.descendants import all_pids, eventually, look_at
+from support.probes import IS_SANITIZED, inside, profile, started
+from support.world import REMAND
+
+STATE = """
+    grep -E '^(Umask|Cap|NoNewPrivs|Seccomp|SigIgn|SigBlk|Cpus_allowed:)' /proc/self/status
+    cat /proc/self/limits /proc/self/oom_score_adj
+    cut -d ' ' -f 5,6 /proc/self/mountinfo | sort
+    ls /proc/self/fd; pwd; echo $PPID; cat /proc/1/environ 2>&1 || true
+"""
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="only a static init is started ahead")
+def test_a_repeated_start_uses_its_early_init(world):
+    def calls():
+        world.host("strace", "-fo", world.outside / "log", "-e", "trace=clone,setns", REMAND,
+                   "exec", "true")
+        log = (world.outside / "log").read_text()
+        return log.count("CLONE_PARENT|"), log.count(", CLONE_NEWUSER")
+
+    # One first process. Its starter joins the user namespace, as the setup process does.
+    with world.running_jail():
+        world.jail("true")
+        assert calls() == (1, 2)
+
+
+@pytest.mark.parametrize("caller", [
+    "true", "umask 077", "ulimit -n 500", "trap '' INT", "taskset -pc $FIRST $$ >/dev/null"])
+def test_a_jail_has_the_state_of_its_own_caller(world, caller):
+    def state(draft):
+        script = f'{caller}; exec {REMAND} exec -qd {draft} sh -c "$0"'
+        first = str(min(os.sched_getaffinity(0)))
+        return world.host("sh", "-c", script, STATE, env={"FIRST": first}).stdout
+
+    with world.running_jail():
+        world.jail("true")
+        assert state("default") == state("new")
+
+
+def test_a_jail_from_an_early_init_is_like_the_first(world):
+    first, *later = [world.jail(STATE).stdout for _ in range(5)]
+
+    for state in later:
+        assert state.splitlines() == first.splitlines()
+
+
+@pytest.mark.parametrize("kind", ["nesting", "call", "grant"])
+def test_a_jail_has_its_own_walls_and_not_the_last_jails(world, kind):
+    world.write({"file": "text"}, world.outside)
+    setting, act, refusal = {
+        "nesting": ("nesting: true", ["unshare-user"], "EPERM"),
+        "call": ("syscalls: {allow: pidfd_getfd}", ["call", "pidfd_getfd"], "ENOSYS"),
+        "grant": (f"files: {{read: {world.outside}}}", ["read", world.outside / "file"], "ENOENT"),
+    }[kind]
+    # One profile's name, since that shows in the jail, and would make the template another.
+    settings = ["nesting: false"] * 2 + [setting] * 2 + ["nesting: false"]
+
+    results = [inside(world, *act, flags=profile(world, text)) for text in settings]
+
+    assert [result == refusal for result in results] == [True, True, False, False, True]
+
+
+def test_a_jail_after_a_plain_one_gets_the_pipe_that_it_names(world):
+    script = f"for n in 1 2; do {REMAND} exec cat /dev/null; done; {REMAND} exec cat <(echo text)"
+
+    assert world.host("bash", "-c", script).stdout == "text\n"
+
+
+def test_a_wrong_guess_leaves_no_process(world):
+    def children():
+        return [it.name for it in map(look_at, all_pids()) if it and it.parent == launcher.pid]
+
+    world.jail("true")
+    with started(world, "echo ready; exec cat", "--read", world.outside) as launcher:
+        eventually(children, lambda names: names == ["init"])
