@@ -114,6 +114,6 @@ int plan_add_basics(struct plan *plan, struct error *err)
 		add_hosts_system(plan);
 	add_home(plan);
 	if (plan->workspace != WORKSPACE__MODE__none)
-		plan_add_project(plan);
+		plan_add_project(plan, init);
 	return 0;
 }

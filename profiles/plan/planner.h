@@ -47,7 +47,7 @@ int plan_check_untracked(struct plan *plan, struct error *err);
 
 /* These add mounts unsorted, and may add several for one path. */
 int plan_add_basics(struct plan *plan, struct error *err);
-void plan_add_project(struct plan *plan);
+void plan_add_project(struct plan *plan, const char *init);
 /* After all other mounts, since a grant of /run leaves no place for it. */
 void plan_add_feedback(struct plan *plan);
 int plan_add_devices(struct plan *plan, struct error *err);

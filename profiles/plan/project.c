@@ -45,12 +45,11 @@ static void guard_profiles(struct plan *plan)
  * The archive may have been unpacked in the project, and whoever changes remand's programs has no
  * jail at the next start. Whole directories, since a helper is first looked for beside its caller.
  */
-static void guard_own_programs(struct plan *plan)
+static void guard_own_programs(struct plan *plan, const char *init)
 {
 	struct error ignored;
-	const char *init = helper_find("remand-init", &ignored);
 
-	if (!init || !path_is_within(init, plan->project.path))
+	if (!path_is_within(init, plan->project.path))
 		return;
 
 	const char *programs[] = { init, launcher_find(&ignored) ?: init };
@@ -60,12 +59,12 @@ static void guard_own_programs(struct plan *plan)
 				    origin_new(*program, 1, 1));
 }
 
-void plan_add_project(struct plan *plan)
+void plan_add_project(struct plan *plan, const char *init)
 {
 	struct error why_not;
 
 	guard_profiles(plan);
-	guard_own_programs(plan);
+	guard_own_programs(plan, init);
 	add_tree(plan, plan->project.path);
 	if (git_directory_find(&plan->places, plan->project.path, &plan->git_directory, &why_not) <
 	    0)
