@@ -170,6 +170,14 @@ executable(
   kwargs: quick_start,
 )
 
+executable(
+  'remand-settings',
+  'profiles/tools/main.c',
+  link_with: profiles,
+  install_dir: helper_dir,
+  kwargs: quick_start,
+)
+
 remand_callback = executable(
   'remand-callback',
   'jail/callback/heads.c',

@@ -54,8 +54,8 @@ static const char *const filters[CALL_FILTER_COUNT] = {
 	[CALLS_OF_READER] = "@basic @read fcntl:flags",
 	[CALLS_OF_HOME] =
 		"@basic @read @write fcntl:flags memfd_create chmod fchmod fchmodat utimensat",
-	/* It has an untrusted .remand.yaml parsed by a child. */
-	[CALLS_OF_HOOK] =
+	/* It has a file parsed by a child, which it confines further. */
+	[CALLS_OF_FORKING_READER] =
 		"@basic @read @confine fcntl:flags chdir clone:process close_range pipe2 wait4",
 	/* It forks the next one. Its only new sockets are on a jail's loopback. */
 	[CALLS_OF_NAMESPACES] = "@basic @read @mounts @confine accept4 recvmsg sendmsg mkdirat "

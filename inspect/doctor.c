@@ -44,10 +44,10 @@ static int found(struct error *finding, const char *text)
 static int probe_helpers(const struct probe_input *input, struct error *finding)
 {
 	static const char *const helpers[] = {
-		"remand-agent",   "remand-exchange", "remand-ns",    "remand-gateway",
-		"remand-init",    "remand-keeper",   "remand-login", "remand-review",
-		"remand-scope",   "remand-worker",   "remand-open",  "remand-callback",
-		"remand-systems", "remand-gvisor"
+		"remand-agent",   "remand-exchange", "remand-ns",      "remand-gateway",
+		"remand-init",    "remand-keeper",   "remand-login",   "remand-review",
+		"remand-scope",   "remand-worker",   "remand-open",    "remand-callback",
+		"remand-systems", "remand-gvisor",   "remand-settings"
 	};
 
 	(void)input;

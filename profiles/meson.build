@@ -82,6 +82,7 @@ profiles = static_library(
   'tools/files.c',
   'tools/filter.c',
   'tools/statements.c',
+  'tools/summary.c',
   include_directories: root,
   link_with: [confine, host, netpolicy, profile_loader],
   dependencies: [protobuf_c_headers, yaml_headers],

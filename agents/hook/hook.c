@@ -298,7 +298,7 @@ int hook(const struct invocation *invocation, struct strings options, struct err
 	struct claude_process claude = claude_process_open();
 
 	/* The settings that it reads lie in the project, and may name a file anywhere. */
-	if (confine_to_reading(WORDS("/"), CALLS_OF_HOOK, err) < 0 ||
+	if (confine_to_reading(WORDS("/"), CALLS_OF_FORKING_READER, err) < 0 ||
 	    judge(&claude, invocation, options, err) < 0)
 		return error_context(err, "the command is blocked");
 	return STATUS_DONE;

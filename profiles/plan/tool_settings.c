@@ -6,21 +6,31 @@
 
 #include "base/cleanup.h"
 #include "base/path.h"
+#include "base/process.h"
+#include "confine/child.h"
+#include "host/helper.h"
 #include "host/jail_writable.h"
 #include "profiles/tools/filter.h"
+#include "profiles/tools/summary.h"
 
-#define LARGEST_FILE (32 << 10)
 #define LARGEST_DIRECTORY (16 << 10)
-#define MOST_NAMED 8
 
 /* Each holds options, among which a password is common, or a file that the jail does not have. */
 static const char *const option_variables[] = { "GRADLE_OPTS", "JAVA_TOOL_OPTIONS", "MAVEN_OPTS",
 						"NODE_OPTIONS" };
 
+struct found_file {
+	const struct tool_file *row;
+	const char *path, *real, *place;
+	size_t number; /* names its copy */
+};
+
 struct settings_copier {
 	struct plan *plan;
 	const Origin *origin;
 	struct strings seen;
+	const char *parent; /* the directory above the project that is being searched; or NULL */
+	POOL_LIST_OF(struct found_file) untrusted; /* these wait for remand-settings */
 };
 
 /* The first of `paths` whose variable is set, in the jail or for the user. */
@@ -85,90 +95,141 @@ static void note_left_out(struct plan *plan, const char *path, const char *what,
 	POOL_ADD(&plan->notes, (struct note){ text, NULL, is_warning, true });
 }
 
-/* By number, since even a key can be a secret, and an agent may be the one who reads this. */
-static void note_lines(struct plan *plan, const char *path, const struct statements *statements,
-		       const char *why, bool is_warning)
+static void note_lines(struct plan *plan, const char *path, const char *lines, const char *why,
+		       bool is_warning)
 {
-	struct strings numbers = { 0 };
-
-	LIST_FOR_EACH (statement, statements)
-		if (numbers.count <= MOST_NAMED)
-			POOL_ADD(&numbers, numbers.count < MOST_NAMED
-						   ? pool_printf("%d", statement->line)
-						   : "and more");
-	if (numbers.count)
-		note_left_out(plan, path,
-			      pool_printf("line%s %s of ", numbers.count > 1 ? "s" : "",
-					  strings_join(&numbers, ", ")),
-			      why, is_warning);
+	if (*lines)
+		note_left_out(plan, path, pool_printf("%s of ", lines), why, is_warning);
 }
 
 /* `remand init` puts a mirror's address in a variable. */
-static bool has_a_mirror(const struct plan *plan, const struct statements *mirrors)
+static bool has_a_mirror(const struct plan *plan, const char *mirrors)
 {
 	LIST_FOR_EACH (variable, &plan->environment) {
 		const char *address = strstr(variable->text, "://");
 		const char *host =
 			address ? pool_keep(strndup(address + 3, strcspn(address + 3, "/"))) : "";
 
-		LIST_FOR_EACH (mirror, mirrors)
-			if (*host && strstr(mirror->text, host))
-				return true;
+		if (*host && strstr(mirrors, host))
+			return true;
 	}
 	return false;
 }
 
-static void note_filtered(struct plan *plan, const char *path, const struct filtered *filtered)
+static void note_filtered(struct plan *plan, const char *path, const char *const *summary)
 {
 	const Network *network = plan->profile->network;
 	bool downloads = (network->allow && network->allow->n_items) ||
 			 (network->internet && network->internet->value) ||
 			 (network->host && network->host->value);
 
-	if (filtered->is_unreadable)
-		note_left_out(plan, path, "", "remand cannot tell its settings from credentials",
-			      true);
-	note_lines(plan, path, &filtered->left_out, "a credential could be there", true);
-	note_lines(plan, path, &filtered->mirrors, "a registry's address can hold a credential",
-		   downloads && !has_a_mirror(plan, &filtered->mirrors));
-	note_lines(plan, path, &filtered->irrelevant,
+	if (*summary[SUMMARY_FAILURE])
+		note_left_out(plan, path, "", summary[SUMMARY_FAILURE], true);
+	note_lines(plan, path, summary[SUMMARY_LEFT_OUT], "a credential could be there", true);
+	note_lines(plan, path, summary[SUMMARY_MIRRORS],
+		   "a registry's address can hold a credential",
+		   downloads && !has_a_mirror(plan, summary[SUMMARY_MIRRORS_TEXT]));
+	note_lines(plan, path, summary[SUMMARY_IRRELEVANT],
 		   "such a setting is a credential, or does not affect a build", false);
 }
 
-static void show_text(struct settings_copier *copier, const char *place, const char *text)
+static void show_text(struct settings_copier *copier, const struct found_file *file,
+		      const char *text)
 {
-	const char *copy = pool_printf("/.remand/settings/%zu", copier->seen.count);
+	const char *copy = pool_printf("/.remand/settings/%zu", file->number);
 
 	plan_insert_mount(copier->plan, (struct mount){ MOUNT_TEXT, copy, text, ACCESS_READ,
 							.origin = copier->origin });
 	plan_insert_mount(copier->plan,
-			  (struct mount){ MOUNT_SUBSTITUTE, place, copy, ACCESS_READ,
+			  (struct mount){ MOUNT_SUBSTITUTE, file->place, copy, ACCESS_READ,
 					  .makes_mount_point = true, .origin = copier->origin });
 }
 
-static void copy_filtered(struct settings_copier *copier, const struct tool *tool, const char *path,
-			  const struct resolved *file, const char *place)
+static bool is_vacant(const struct mount *around)
+{
+	return around->kind == MOUNT_HOME || around->kind == MOUNT_SCAFFOLD ||
+	       around->kind == MOUNT_TMPFS;
+}
+
+static void use_summary(struct settings_copier *copier, const struct found_file *file,
+			const char *const *summary)
 {
 	struct plan *plan = copier->plan;
-	struct filtered filtered = { "", .is_unreadable = true };
-	AUTO(bytes_free) struct bytes content = { 0 };
+	const struct mount *around = plan_mount_at(plan, file->place);
+	const char *text = summary[SUMMARY_TEXT];
 
-	if (jails_link_in(&plan->places, plan->project.path, file)) {
+	/* Two files can have one place, as .cargo/config and .cargo/config.toml do. */
+	if (!is_vacant(around))
+		return;
+	if (*text && size_of_jails_own(around, file->place) > 0) {
+		note_left_out(plan, file->path, "", "the jail has saved one of its own there",
+			      true);
+		return;
+	}
+	if (*text)
+		show_text(copier, file, text);
+	note_filtered(plan, file->path, summary);
+}
+
+/* SUMMARY_STRINGS for each file that waits. Any other number means that `err` is set. */
+static struct strings ask_for_summaries(const struct settings_copier *copier, struct error *err)
+{
+	const char *argv[] = { helper_find("remand-settings", err), NULL };
+	AUTO(bytes_free) struct bytes list = { 0 };
+	struct bytes answer = { 0 };
+	FILE *out = must_have(open_memstream(&list.data, &list.size));
+
+	LIST_FOR_EACH (file, &copier->untrusted) {
+		answer_add(out, pool_printf("%td", file->row - parents_tool_files));
+		answer_add(out, file->real);
+	}
+	fclose(out);
+	if (!*argv || process_capture(argv, (char *[]){ NULL }, &list, &answer, err) != 0) {
+		bytes_free(&answer);
+		return (struct strings){ 0 };
+	}
+	pool_keep(answer.data);
+	error_fill(err, 0, "remand-settings gave no proper answer");
+	return answer_strings(&answer);
+}
+
+static void copy_untrusted(struct settings_copier *copier)
+{
+	struct error err;
+	struct strings all = ask_for_summaries(copier, &err);
+	size_t count = copier->untrusted.count;
+
+	for (size_t i = 0; i < count; i++)
+		use_summary(copier, &copier->untrusted.items[i],
+			    all.items && all.count == count * SUMMARY_STRINGS
+				    ? all.items + i * SUMMARY_STRINGS
+				    : summary_of_failure(err.text).items);
+}
+
+/* A ~/.nvmrc is as much the user's own as ~/.npmrc is, and should not slow each start. */
+static bool is_users_own(const struct settings_copier *copier, const struct resolved *file)
+{
+	const struct plan *plan = copier->plan;
+
+	return !copier->parent || (streq(copier->parent, plan->places.home.path) &&
+				   !jail_could_shape(&plan->places, plan->project.path, file));
+}
+
+static void copy_filtered(struct settings_copier *copier, const struct tool_file *row,
+			  const char *path, const struct resolved *resolved, const char *place)
+{
+	struct plan *plan = copier->plan;
+	struct found_file file = { row, path, resolved->path, place, copier->seen.count };
+
+	if (jails_link_in(&plan->places, plan->project.path, resolved))
 		plan_warn(plan, NULL,
 			  "left out of the jail: %s, since a jail could have written a link on the "
 			  "way to it; put the file itself there",
 			  path);
-		return;
-	}
-	if (read_file(AT_FDCWD, file->path, LARGEST_FILE, &content) == 0)
-		filtered = tool_filter(tool, &content);
-	if (*filtered.text && size_of_jails_own(plan_mount_at(plan, place), place) > 0) {
-		note_left_out(plan, path, "", "the jail has saved one of its own there", true);
-		return;
-	}
-	if (*filtered.text)
-		show_text(copier, place, filtered.text);
-	note_filtered(plan, path, &filtered);
+	else if (is_users_own(copier, resolved))
+		use_summary(copier, &file, summary_of_file(row->tool, file.real).items);
+	else
+		POOL_ADD(&copier->untrusted, file);
 }
 
 static void copy_file(struct settings_copier *copier, const struct tool_file *row, const char *path,
@@ -178,16 +239,15 @@ static void copy_file(struct settings_copier *copier, const struct tool_file *ro
 	struct resolved file = path_resolve(path);
 	const char *place = place_in_jail(plan, path_in_jail);
 	const struct mount *granted = plan_mount_at(plan, file.path);
-	enum mount_kind there = plan_mount_at(plan, place)->kind;
+	const struct mount *around = plan_mount_at(plan, place);
 
 	if (!S_ISREG(file.type) || is_hidden(plan, &file) || plan_hidden_at(plan, place) ||
-	    strings_contain(&copier->seen, place) ||
-	    (there != MOUNT_HOME && there != MOUNT_SCAFFOLD && there != MOUNT_TMPFS))
+	    strings_contain(&copier->seen, place) || !is_vacant(around))
 		return;
 	POOL_ADD(&copier->seen, place);
 	if (row->new_name) {
 		place = pool_printf("%s/%s", (char *)pool_keep(path_parent(place)), row->new_name);
-		if (plan_mount_at(plan, place)->kind != there)
+		if (plan_mount_at(plan, place)->kind != around->kind)
 			return;
 	}
 	/* The user has granted it where a variable leads, which the jail does not have. */
@@ -197,7 +257,7 @@ static void copy_file(struct settings_copier *copier, const struct tool_file *ro
 							.makes_mount_point = true,
 							.origin = granted->origin });
 	else
-		copy_filtered(copier, row->tool, path, &file, place);
+		copy_filtered(copier, row, path, &file, place);
 }
 
 static bool is_pattern(const struct tool_file *row)
@@ -243,6 +303,7 @@ static void copy_from_parent(struct settings_copier *copier, const char *directo
 	bool is_listed = fstat(fd, &status) == 0 && status.st_size <= LARGEST_DIRECTORY &&
 			 list_directory(fd, &names) == 0;
 
+	copier->parent = directory;
 	for (const struct tool_file *row = parents_tool_files; row->paths; row++) {
 		AUTO_FREE char *first = must_have(strndup(row->paths, strcspn(row->paths, "/")));
 
@@ -300,4 +361,6 @@ void plan_add_tool_settings(struct plan *plan)
 			      first_path(plan, row->paths, true));
 	while (!streq(directory, "/"))
 		copy_from_parent(&copier, directory = pool_keep(path_parent(directory)));
+	if (copier.untrusted.count)
+		copy_untrusted(&copier);
 }

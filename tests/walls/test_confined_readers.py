@@ -1,8 +1,11 @@
 """The launcher and the small verbs confine a process before it reads what a jail wrote."""
 
 import json
+import os
 import re
 import shutil
+import signal
+import subprocess
 import tempfile
 from errno import EPERM
 from pathlib import Path
@@ -11,7 +14,7 @@ import pytest
 
 from support import hook
 from support.probes import IS_SANITIZED, WITHOUT_CALL, profile
-from support.world import REMAND, TOOLS
+from support.world import REMAND, TOOLS, until
 
 LOOKS = "open,openat,openat2,lstat,newfstatat,statx,unlinkat"
 WALLS = {"landlock_restrict_self", "seccomp"}
@@ -148,6 +151,61 @@ def test_the_kind_of_a_project_is_found_by_a_confined_process(world):
 
     assert looks_at(world, '"by-the-jail"', "init") == {True}
     assert "cargo fetch" in (world.project / ".remand.yaml").read_text()
+
+
+def test_settings_above_the_project_are_parsed_by_a_confined_process(world):
+    world.write({"dotfiles/versions": "20\n", ".nvmrc": "22\n"}, world.home)
+    world.write({"mise.toml": 'tools.go = "1"\n'}, world.project.parent)
+    (world.home / ".node-version").symlink_to("dotfiles/versions")
+    world.jail("true", "--write", world.home / "dotfiles")
+    trace = world.outside / "trace"
+
+    done = world.host("strace", "-f", "-y", "-o", trace, "-e", "trace=read,execve,seccomp", REMAND,
+                      "exec", "cat", "../mise.toml", "../../.node-version", "../../.nvmrc",
+                      env=world.traceable_env())
+
+    assert done.stdout == 'tools.go = "1"\n20\n22\n'
+    planning = trace.read_text().partition("remand-init")[0]
+    launcher = planning.split()[0]
+    outer, linked, own = (set(re.findall(rf"^(\d+) +read\(\d+<\S*/{name}>", planning, re.M))
+                          for name in ("mise.toml", "versions", ".nvmrc"))
+    confined = set(re.findall(r"^(\d+) +seccomp\(", planning, re.M))
+    assert own == {launcher} and launcher not in outer | linked
+    assert len(outer | linked) == 2 and outer | linked <= confined
+    assert len(re.findall(r"execve\(\S*remand-settings", planning)) == 1
+
+
+def test_settings_above_the_project_stay_out_where_nothing_can_be_confined(world):
+    world.write({".npmrc": "save-exact=true\n", ".nvmrc": "22\n"}, world.home)
+    assert "rc, since" not in explain_where_nothing_can_be_confined(world, status=0).stdout
+    world.write({".nvmrc": "20\n"}, world.project.parent)
+
+    rows = explain_where_nothing_can_be_confined(world, status=0).stdout
+
+    assert re.search(r"left out of the jail: \S*/src/.nvmrc, since .*Landlock", rows)
+    assert rows.count("src/.nvmrc") == 1
+
+
+def test_the_parser_of_an_outer_projects_settings_knows_no_other_credential(world):
+    token = "a-token-of-the-user-" * 5
+    world.write({".npmrc": f"registry=https://a.example/{token}/\n"}, world.home)
+    world.write({".yarnrc": f"registry https://a.example/{token}/\n",
+                 "uv.toml": "offline = true # its-own-file\n"}, world.project.parent)
+    trace = world.outside / "trace"
+    # The reader of the later file is stopped once it has all of that.
+    with subprocess.Popen(
+            ["strace", "-f", "-o", trace, "-P", world.project.parent / "uv.toml", "-e",
+             "trace=read", "-e", "inject=read:signal=STOP:when=2", REMAND, "explain", "-e",
+             f"PASSED={token}"], env={**world.traceable_env(), "KEY": token}, cwd=world.project,
+            stdout=subprocess.DEVNULL, start_new_session=True) as tracer:
+        try:
+            world.host("sh", "-c", until(f"grep -qs 'stopped by' {trace}"))
+            parser, = re.findall(r"^(\d+) +--- stopped by", trace.read_text(), re.M)
+            memory = b"".join(memory_of(parser))
+        finally:
+            os.killpg(tracer.pid, signal.SIGKILL)
+
+    assert b"its-own-file" in memory and token[:40].encode() not in memory
 
 
 def test_the_first_line_of_a_script_is_examined_by_a_confined_process(world):
