@@ -47,6 +47,7 @@ jail = static_library(
   'stdio/escapes.c',
   'stdio/notices.c',
   'stdio/pty.c',
+  'stdio/pty_modes.c',
   'stdio/relay.c',
   'stdio/streams.c',
   'stdio/terminal.c',

@@ -2,6 +2,7 @@
 
 #include "base/cleanup.h"
 #include "base/quote.h"
+#include "jail/stdio/pty_modes.h"
 
 #define LONGEST_ALERT 200
 
@@ -60,10 +61,7 @@ void notices_show_all(struct notices *notices, const struct terminal *terminal)
 /* A program that reads single keys draws the screen itself, and a line of ours would spoil it. */
 static bool screen_is_taken(const struct terminal *terminal)
 {
-	struct termios modes;
-
-	return terminal->is_stream[2] && tcgetattr(terminal->master, &modes) == 0 &&
-	       !(modes.c_lflag & ICANON);
+	return terminal->is_stream[2] && pty_reads_keys(terminal->master);
 }
 
 void notices_show(struct notices *notices, struct terminal *terminal)

@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/process.h"
+#include "jail/stdio/pty_modes.h"
 
 /* A shell's `fg` sends no signal to a job that is running. */
 #define FOREGROUND_CHECK_MS 100
@@ -58,19 +59,14 @@ void terminal_connect(struct terminal *terminal, int master)
 {
 	/* Otherwise the modes that it has now may be a pager's, or those of the shell's prompt. */
 	bool modes_are_ours = is_interactive(terminal) && in_foreground(terminal);
-	struct termios modes;
 
 	terminal->master = master;
 	terminal->output = relay_new(master, terminal->fd);
 	terminal->filter = terminal_filter_new(terminal->output, terminal->may_write_clipboard);
 	terminal->input =
 		relay_new(terminal->is_stream[STDIN_FILENO] ? STDIN_FILENO : terminal->fd, master);
-	if (tcgetattr(modes_are_ours ? terminal->fd : master, &modes) == 0) {
-		/* The caller's terminal has shown each line already. */
-		if (!is_interactive(terminal))
-			modes.c_lflag &= ~ECHO;
-		tcsetattr(master, TCSANOW, &modes);
-	}
+	/* Unless it is interactive, the caller's terminal has shown each line already. */
+	pty_copy_modes(modes_are_ours ? terminal->fd : master, master, is_interactive(terminal));
 	terminal_copy_size(terminal);
 }
 
@@ -79,10 +75,10 @@ static void take_line(struct terminal *terminal)
 {
 	struct relay *input = terminal->input;
 	struct pollfd waiting = { input->from, POLLIN };
-	struct termios modes;
+	char end_of_file;
 
 	if (relay_backlog(input) || poll(&waiting, 1, 0) != 1 || waiting.revents != POLLIN ||
-	    tcgetattr(terminal->master, &modes) < 0)
+	    pty_end_of_file(terminal->master, &end_of_file) < 0)
 		return;
 
 	ssize_t count = read(input->from, input->buffer, RELAY_BUFFER_SIZE - 1);
@@ -90,7 +86,7 @@ static void take_line(struct terminal *terminal)
 	input->start = 0;
 	input->end = count > 0 ? count : 0;
 	if (count == 0 || (count > 0 && input->buffer[count - 1] != '\n'))
-		input->buffer[input->end++] = (char)modes.c_cc[VEOF];
+		input->buffer[input->end++] = end_of_file;
 }
 
 static void go_raw(struct terminal *terminal)
@@ -147,7 +143,7 @@ static bool is_canonical(int fd)
 static bool lines_are_for_jail(const struct terminal *terminal)
 {
 	return is_canonical(terminal->fd) &&
-	       (terminal->is_stream[STDIN_FILENO] || !is_canonical(terminal->master));
+	       (terminal->is_stream[STDIN_FILENO] || pty_reads_keys(terminal->master));
 }
 
 int terminal_prepare(struct terminal *terminal, struct pollfd interests[2])
