@@ -25,9 +25,8 @@ static void send_command(const struct jail *jail, const struct acquired *acquire
 	InitRequest__Start start = INIT_REQUEST__START__INIT;
 	InitRequest to_init = INIT_REQUEST__INIT;
 
-	LIST_FOR_EACH (variable, &acquired->environment)
-		if (starts_with(*variable, JAIL_ID_VARIABLE "="))
-			*variable = pool_printf(JAIL_ID_VARIABLE "=%s", jail->registration.id);
+	variables_replace(&acquired->environment,
+			  pool_printf(JAIL_ID_VARIABLE "=%s", jail->registration.id));
 	to_init.start = &start;
 	start.argv = (char **)acquired->command.items;
 	start.n_argv = acquired->command.count;

@@ -272,9 +272,7 @@ int secret_values_fetch(struct acquired *acquired, struct secret_values *values,
 		POOL_ADD(&for_jail, pool_printf("%s=%s", planned->name, placeholder));
 	}
 	LIST_FOR_EACH (assignment, &for_jail)
-		LIST_FOR_EACH (variable, &acquired->environment)
-			if (strncmp(*variable, *assignment, strcspn(*assignment, "=") + 1) == 0)
-				*variable = *assignment;
+		variables_replace(&acquired->environment, *assignment);
 	return 0;
 }
 

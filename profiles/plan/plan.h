@@ -216,6 +216,8 @@ void covers_add_kernel_secrets(struct mounts *covers);
 const char *plan_find_program(const struct plan *plan, const char *name);
 /* The NAME of NAME=VALUE, in the pool. */
 const char *variable_name(const char *assignment);
+/* Puts NAME=VALUE in the place of each of `variables` that has that name. */
+void variables_replace(const struct strings *variables, const char *assignment);
 
 /* The real path of the first runsc on the PATH that no jail could have written; or NULL. */
 const char *runsc_find(const struct places *places, const char *project, struct error *err);

@@ -9,6 +9,15 @@ const char *variable_name(const char *assignment)
 	return pool_keep(strndup(assignment, strcspn(assignment, "=")));
 }
 
+void variables_replace(const struct strings *variables, const char *assignment)
+{
+	size_t through_equals = strcspn(assignment, "=") + 1;
+
+	LIST_FOR_EACH (variable, variables)
+		if (strncmp(*variable, assignment, through_equals) == 0)
+			*variable = assignment;
+}
+
 void plan_set_variable(struct plan *plan, const char *assignment, const Origin *origin)
 {
 	size_t through_equals = strcspn(assignment, "=") + 1;
