@@ -6,7 +6,7 @@
 
 #include "base/status.h"
 
-static LIST_OF(void *) pool;
+static _Thread_local LIST_OF(void *) pool;
 
 void *must_have(void *allocation)
 {

@@ -53,7 +53,7 @@ static bool must_be_registered(const struct plan *plan)
 int jail_prepare(struct jail *jail, const struct plan *plan, struct error *err)
 {
 	/* Outside, since from Linux 6.14 the jail's pid namespace has a pid_max of its own. */
-	jail->resources.most_pids = limit_on_pids(plan->limits);
+	jail->resources.most_pids = limit_on_pids(plan->limits) + (jail->trace != NULL);
 	if (registry_reserve(plan->places.state.path, &jail->registration, err) < 0 &&
 	    must_be_registered(plan))
 		return -1;

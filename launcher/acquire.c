@@ -95,8 +95,9 @@ static int create_cgroup(struct launch *launch, struct error *err)
 	const struct cgroup_limits wanted = {
 		.memory_bytes = limits->memory ? (uint64_t)limits->memory->value : 0,
 		.cpus = limits->cpus ? limits->cpus->value : 0,
-		/* One more, for init. */
-		.pids = limits->pids ? (uint64_t)limits->pids->value + 1 : 0,
+		/* One more for init, and one for its tracing thread. */
+		.pids = limits->pids ? (uint64_t)limits->pids->value + 1 + launch->invocation->learn
+				     : 0,
 	};
 
 	if ((!limits->memory && !limits->cpus && !limits->pids) ||

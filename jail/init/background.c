@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/wait.h>
 
 #include "base/cleanup.h"
 #include "base/process.h"
@@ -17,9 +16,8 @@ static bool any_child_runs(struct tracer *tracer)
 {
 	pid_t pid;
 
-	for (int status; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
-		tracer_take(tracer, pid, status);
-	tracer_resume(tracer);
+	for (int status; (pid = tracer_reap(tracer, &status)) > 0;)
+		continue;
 	return pid == 0;
 }
 

@@ -25,7 +25,7 @@
 #include "jail/init/outputs.h"
 #include "jail/init/tracer.h"
 #include "jail/protocol/init.pb-c.h"
-#include "jail/protocol/misses.h"
+#include "jail/protocol/submit.h"
 #include "jail/sudo/client.h"
 #include "jail/sudo/server.h"
 #include "jail/walls/last_walls.h"
@@ -86,13 +86,14 @@ static int run_command(void *argument)
 	setpgid(0, 0);
 	if (init->terminal_fd >= 0)
 		tcsetpgrp(init->terminal_fd, getpid());
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
 	/* First, or the tracer would take the paths that this opens for the command's. */
 	if (start->system && system_make_read_only(start->system) < 0)
 		return report_failure(init);
 	if (init->tracer && tracer_submit(init->tracer) < 0)
 		return STATUS_REMAND_FAILED;
+	/* Not sooner, since with a tracer, only that hears of a stop. */
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
 	if (start->has_denials && filter_load(start->denials.data, start->denials.len, 0) < 0)
 		return report_failure(init);
 
@@ -239,14 +240,13 @@ static void take_signals(const struct init *init)
 		signal_foreground(init, SIGHUP);
 		signal_foreground(init, SIGCONT);
 	}
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL)) > 0;) {
-		if (tracer_take(init->tracer, pid, status) || pid != init->command)
+	for (pid_t pid; (pid = tracer_reap(init->tracer, &status)) > 0;) {
+		if (pid != init->command)
 			continue;
 		if (!WIFSTOPPED(status))
 			end_jail(init, shell_status(status));
 		send_report(init, INIT_REPORT__KIND__STOPPED, WSTOPSIG(status));
 	}
-	tracer_resume(init->tracer);
 }
 
 /* The command gets this long to end by itself. */

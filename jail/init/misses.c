@@ -17,6 +17,17 @@ static int compare(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
+static pthread_mutex_t *lock(struct misses *misses)
+{
+	pthread_mutex_lock(&misses->lock);
+	return &misses->lock;
+}
+
+static void unlock(pthread_mutex_t **held)
+{
+	pthread_mutex_unlock(*held);
+}
+
 /* Returns the copy that is kept; or NULL if `text` was known. */
 static const char *learn(struct misses *misses, const char *text)
 {
@@ -28,6 +39,7 @@ static const char *learn(struct misses *misses, const char *text)
 static void add(struct misses *misses, char letter, const char *path)
 {
 	AUTO_FREE char *text = xprintf("%c%s", letter, path);
+	AUTO(unlock) pthread_mutex_t *held = lock(misses);
 
 	if (misses->entries.count == MOST_MISSES ||
 	    misses->bytes + strlen(text) >= MOST_MISSED_BYTES) {
@@ -59,6 +71,9 @@ static char *follow_links(struct misses *misses, const char *path, bool has_link
 {
 	if (!has_links)
 		return path_normalize(path);
+
+	AUTO(unlock) pthread_mutex_t *held = lock(misses);
+
 	misses->are_too_many |= misses->resolved == MOST_RESOLVED;
 	if (misses->resolved == MOST_RESOLVED || !learn(misses, path))
 		return NULL;
@@ -123,8 +138,9 @@ static bool is_still_missed(const char *entry)
 	return *entry == MISS_READ_ONLY || fails_with(ENOENT, directory ?: entry + 1, F_OK);
 }
 
-struct bytes misses_pack(const struct misses *misses)
+struct bytes misses_pack(struct misses *misses)
 {
+	AUTO(unlock) pthread_mutex_t *held = lock(misses);
 	struct bytes packed = { pool_alloc(misses->bytes + 2) };
 	char *end = packed.data;
 

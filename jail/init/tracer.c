@@ -1,262 +1,302 @@
 #include "jail/init/tracer.h"
 
-#include <fcntl.h>
-#include <limits.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
-#include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/wait.h>
 
 #include "base/channel.h"
-#include "base/cleanup.h"
-#include "base/path.h"
-#include "jail/init/burst.h"
-#include "jail/protocol/misses.h"
-#include "jail/traps/arguments.h"
-#include "seccomp/load.h"
+#include "jail/init/follow.h"
+#include "jail/init/parking.h"
+#include "jail/init/ptrace.h"
+#include "jail/init/traced_calls.h"
+#include "jail/protocol/submit.h"
 
 #define OPTIONS                                                                                    \
 	(PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |  \
 	 PTRACE_O_TRACESYSGOOD)
 /* In the place of a signal's number, for the stop at the end of a call. */
 #define END_OF_CALL (SIGTRAP | 0x80)
-/* Few paths are longer, and each page that is read costs time. */
-#define USUAL_PATH 256
+#define OF_THIS_THREAD (__WALL | __WNOTHREAD)
+#define NO_NEWS (-1)
+
+/* A process whose calls have come after another's this often is working beside that one. */
+#define TURNS_BEFORE_MOVE 3
+#define CALLS_BETWEEN_FOLLOWS 64
+/* They count against the jail's limit on processes. */
+#define MOST_THREADS 128
+#define WAITS_BETWEEN_ROUNDS 32
+
+struct tracer {
+	const InitRequest__Trace *trace;
+	int control_fd;
+	pid_t command;
+	atomic_int news;        /* a wait status of the command's that a thread has taken */
+	atomic_bool is_held_up; /* tracer_reap could not see past a stop */
+	atomic_uint thread_count;
+	struct traced_calls calls;
+};
+
+struct tracee {
+	struct caller caller;
+	uint64_t turns, calls;
+};
+
+/* It traces `first` and what that starts, and ends with the last of them. */
+struct thread {
+	struct tracer *tracer;
+	pid_t first;
+	pid_t last_caller;
+	struct parked parked;
+	sem_t is_detached; /* posted once `first` is parked */
+	struct tracee tracees[64];
+};
 
 struct stop {
 	pid_t pid;
 	int status;
 };
 
-struct working_directory {
-	pid_t pid;
-	uint64_t era; /* in which it was read */
-	char *path;   /* or NULL */
-};
+static void *take_over(void *argument);
 
-struct tracer {
-	const InitRequest__Trace *trace;
-	struct misses misses;
-	int control_fd;
-	int gate_fd; /* the child reads from it the errno of being seized */
-	LIST_OF(struct stop) stops;
-	/* An era ends at any stop but a call's start: at the end of a chdir, or at a new pid. */
-	uint64_t era;
-	struct working_directory directories[64];
-	/* Hashes of what was opened for reading. A new link outdates them all. */
-	uint64_t opened[1 << 16], links_made;
-};
-
-/* glibc's ptrace takes these numbers as pointers. */
-static long trace_request(int request, pid_t pid, unsigned long address, unsigned long data)
+/* The thread frees `*thread`. Returns an errno or 0. */
+static int thread_start(struct tracer *tracer, pid_t first, void *(*job)(void *),
+			struct thread **thread)
 {
-	return syscall(SYS_ptrace, request, pid, address, data);
+	pthread_t id;
+
+	*thread = xzalloc(sizeof(**thread));
+	(*thread)->tracer = tracer;
+	(*thread)->first = first;
+	sem_init(&(*thread)->is_detached, 0, 0);
+
+	int failure = pthread_create(&id, NULL, job, *thread);
+
+	if (failure) {
+		free(*thread);
+		return failure;
+	}
+	tracer->thread_count++;
+	return pthread_detach(id);
+}
+
+static void *thread_end(struct thread *thread)
+{
+	ARRAY_FOR_EACH (tracee, thread->tracees)
+		free(tracee->caller.directory);
+	thread->tracer->thread_count--;
+	free(thread);
+	return NULL;
+}
+
+static struct tracee *tracee_of(struct thread *thread, pid_t pid)
+{
+	struct tracee *tracee = &thread->tracees[pid % ARRAY_LENGTH(thread->tracees)];
+
+	if (tracee->caller.pid != pid) {
+		free(tracee->caller.directory);
+		*tracee = (struct tracee){ .caller.pid = pid };
+	}
+	return tracee;
+}
+
+/* Returns whether the process, which the filter has stopped, is now another thread's. */
+static bool move_to_own_thread(struct tracer *tracer, pid_t pid)
+{
+	struct thread *thread;
+
+	if (!tracer->trace->may_use_threads || tracer->thread_count >= MOST_THREADS ||
+	    !may_park(pid) || thread_start(tracer, pid, take_over, &thread) != 0)
+		return false;
+	/* These fail only if it has been killed. It then stays ours, and cannot be seized. */
+	if (park(pid, &thread->parked) == 0)
+		trace_request(PTRACE_DETACH, pid, 0, 0);
+	sem_post(&thread->is_detached);
+	return true;
+}
+
+static void take_call(struct thread *thread, pid_t pid)
+{
+	struct tracee *tracee = tracee_of(thread, pid);
+	bool is_new_turn = pid != thread->last_caller;
+
+	thread->last_caller = pid;
+	if (is_new_turn && ++tracee->turns == TURNS_BEFORE_MOVE && pid != thread->first &&
+	    move_to_own_thread(thread->tracer, pid))
+		return;
+	/* To follow several processes in turn would only cost time. */
+	if (tracee->turns < TURNS_BEFORE_MOVE && tracee->calls++ % CALLS_BETWEEN_FOLLOWS == 0)
+		follow_to_core(pid);
+
+	bool changes_directory = traced_call_take(&thread->tracer->calls, &tracee->caller);
+
+	trace_request(changes_directory ? PTRACE_SYSCALL : PTRACE_CONT, pid, 0, 0);
+}
+
+static void wake_main_thread(void)
+{
+	kill(getpid(), SIGCHLD);
+}
+
+static void take_stop(struct thread *thread, struct stop stop)
+{
+	struct tracer *tracer = thread->tracer;
+	int event = stop.status >> 16, signal = WSTOPSIG(stop.status);
+	/* Job control has stopped it, and is to resume it too. */
+	bool is_suspended = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+
+	if (tracer->is_held_up && atomic_exchange(&tracer->is_held_up, false))
+		wake_main_thread();
+	if (event == PTRACE_EVENT_SECCOMP) {
+		take_call(thread, stop.pid);
+		return;
+	}
+	tracer->calls.era++;
+	if (is_suspended)
+		trace_request(PTRACE_LISTEN, stop.pid, 0, 0);
+	else if (WIFSTOPPED(stop.status))
+		trace_request(PTRACE_CONT, stop.pid, 0,
+			      event || signal == END_OF_CALL ? 0 : signal);
+	if (stop.pid == tracer->command && (is_suspended || !WIFSTOPPED(stop.status))) {
+		tracer->news = stop.status;
+		wake_main_thread();
+	}
+}
+
+static bool wait_for(struct stop *stop, int options)
+{
+	do
+		stop->pid = waitpid(-1, &stop->status, options | OF_THIS_THREAD);
+	while (stop->pid < 0 && errno == EINTR);
+	return stop->pid > 0;
+}
+
+/* waitpid always prefers the same processes, so a few busy ones could starve the others. */
+static void take_round_of_stops(struct thread *thread)
+{
+	LIST_OF(struct stop) stops = { 0 };
+
+	for (struct stop stop; wait_for(&stop, WNOHANG);)
+		LIST_ADD(&stops, stop);
+	LIST_FOR_EACH (stop, &stops)
+		take_stop(thread, *stop);
+	LIST_FREE(&stops);
+}
+
+static void *serve(struct thread *thread)
+{
+	struct stop stop;
+
+	for (unsigned waits = 1; wait_for(&stop, 0); waits++) {
+		take_stop(thread, stop);
+		if (waits % WAITS_BETWEEN_ROUNDS == 0)
+			take_round_of_stops(thread);
+	}
+	return thread_end(thread);
+}
+
+static void *take_over(void *argument)
+{
+	struct thread *thread = argument;
+	struct stop stop;
+
+	while (sem_wait(&thread->is_detached) < 0)
+		continue;
+	/* If it is not dead already, it would sleep for ever. */
+	if (trace_request(PTRACE_SEIZE, thread->first, 0, OPTIONS) < 0) {
+		kill(thread->first, SIGKILL);
+		return thread_end(thread);
+	}
+	trace_request(PTRACE_INTERRUPT, thread->first, 0, 0);
+	if (wait_for(&stop, 0)) {
+		unpark(thread->first, &thread->parked);
+		take_stop(thread, stop);
+	}
+	return serve(thread);
+}
+
+static void answer(pid_t pid, int failure)
+{
+	sigqueue(pid, SIGNAL_TO_TRACE, (union sigval){ failure });
+}
+
+static void *adopt(void *argument)
+{
+	struct thread *thread = argument;
+
+	answer(thread->first,
+	       trace_request(PTRACE_SEIZE, thread->first, 0, OPTIONS) < 0 ? errno : 0);
+	return serve(thread);
+}
+
+void tracer_adopt(struct tracer *tracer, pid_t pid)
+{
+	struct thread *thread;
+	int failure = tracer ? thread_start(tracer, pid, adopt, &thread) : 0;
+
+	if (failure)
+		answer(pid, failure);
+}
+
+/* For an attached session, whose command is not traced. */
+static void hear_of_stops(void)
+{
+	signal(SIGCHLD, SIG_DFL);
 }
 
 pid_t tracer_fork(struct tracer **tracer, const InitRequest__Trace *trace, int control_fd)
 {
-	int gate[2];
-
-	/* The child inherits this, and could not be traced otherwise. */
-	if (pipe2(gate, O_CLOEXEC) < 0 || prctl(PR_SET_DUMPABLE, 1) < 0)
-		return -1;
 	*tracer = pool_alloc(sizeof(**tracer));
 	(*tracer)->trace = trace;
-	(*tracer)->misses.shown = STRINGS_IN(trace, shown);
 	(*tracer)->control_fd = control_fd;
-	(*tracer)->gate_fd = gate[0];
+	(*tracer)->news = NO_NEWS;
+	(*tracer)->calls.misses =
+		(struct misses){ STRINGS_IN(trace, shown), PTHREAD_MUTEX_INITIALIZER };
 
-	AUTO_FD int opener_fd = gate[1];
-	pid_t pid = fork();
-
-	if (pid == 0)
-		return 0;
-	close(gate[0]);
-	if (pid < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 || bursts_prepare(control_fd) < 0)
+	/* Or each stop would wake the main thread too. */
+	if (sigaction(SIGCHLD, &(struct sigaction){ .sa_flags = SA_NOCLDSTOP }, NULL) < 0 ||
+	    (errno = pthread_atfork(NULL, NULL, hear_of_stops)))
 		return -1;
-
-	int failure = trace_request(PTRACE_SEIZE, pid, 0, OPTIONS) < 0 ? errno : 0;
-
-	return write_all(opener_fd, &failure, sizeof(failure)) < 0 ? -1 : pid;
+	return (*tracer)->command = fork();
 }
 
 int tracer_submit(const struct tracer *tracer)
 {
-	const ProtobufCBinaryData *filter = &tracer->trace->filter;
 	InitReport report = INIT_REPORT__INIT;
-	int failure = ECHILD;
 
-	if (read(tracer->gate_fd, &failure, sizeof(failure)) > 0 && !failure &&
-	    filter_load(filter->data, filter->len, 0) == 0)
+	if (submit_to_tracer(tracer->trace) == 0)
 		return 0;
 	report.kind = INIT_REPORT__KIND__FAILED;
 	report.text =
 		pool_printf("--learn cannot trace the command: %s; it needs ptrace, so run it "
 			    "under no other tracer, with kernel.yama.ptrace_scope 1 or less",
-			    error_describe(failure ?: errno));
+			    error_describe(errno));
 	channel_send(tracer->control_fd, &report.base, NULL);
 	return -1;
 }
 
-void tracer_adopt(const struct tracer *tracer, pid_t pid)
+pid_t tracer_reap(struct tracer *tracer, int *status)
 {
 	if (!tracer)
-		return;
+		return waitpid(-1, status, WNOHANG | WUNTRACED | __WALL);
+	while ((*status = atomic_exchange(&tracer->news, NO_NEWS)) == NO_NEWS) {
+		siginfo_t next = { 0 };
 
-	int failure = trace_request(PTRACE_SEIZE, pid, 0, OPTIONS) < 0 ? errno : 0;
+		/* First, since a thread may take the stop as soon as we have seen it. */
+		tracer->is_held_up = true;
 
-	sigqueue(pid, SIGNAL_TO_TRACE, (union sigval){ failure });
-}
+		int result = waitid(P_ALL, 0, &next, WEXITED | WNOHANG | WNOWAIT | OF_THIS_THREAD);
 
-static ssize_t read_memory(pid_t pid, uint64_t address, void *buffer, size_t size)
-{
-	return trap_read(&(struct seccomp_notif){ .pid = pid }, address, buffer, size);
-}
-
-static bool read_text(pid_t pid, uint64_t address, char *text, size_t size)
-{
-	ssize_t count = read_memory(pid, address, text, size);
-
-	return count > 0 && memchr(text, '\0', count);
-}
-
-static char *read_directory(pid_t pid, int fd)
-{
-	AUTO_FREE char *link =
-		fd == AT_FDCWD ? xprintf("/proc/%d/cwd", pid) : xprintf("/proc/%d/fd/%d", pid, fd);
-
-	return read_link(AT_FDCWD, link);
-}
-
-static const char *working_directory_of(struct tracer *tracer, pid_t pid)
-{
-	struct working_directory *known =
-		&tracer->directories[pid % ARRAY_LENGTH(tracer->directories)];
-
-	if (known->pid != pid || known->era != tracer->era) {
-		free(known->path);
-		*known = (struct working_directory){ pid, tracer->era,
-						     read_directory(pid, AT_FDCWD) };
+		if (next.si_code == CLD_TRAPPED)
+			return 0;
+		tracer->is_held_up = false;
+		if (!next.si_pid)
+			return result;
+		/* Its thread may have been quicker. */
+		if (waitpid(next.si_pid, status, WNOHANG | OF_THIS_THREAD) > 0)
+			return next.si_pid;
 	}
-	return known->path;
-}
-
-static enum lookup_kind kind_of(pid_t pid, const struct lookup_call *call,
-				const uint64_t *arguments)
-{
-	uint64_t flags = arguments[call->path + 1];
-
-	if (call->kind != LOOKUP_OPENS && call->kind != LOOKUP_OPENS_HOW)
-		return call->kind;
-	if (call->kind == LOOKUP_OPENS_HOW && read_memory(pid, flags, &flags, sizeof(flags)) < 0)
-		return LOOKUP_READS;
-	return (flags & O_ACCMODE) == O_RDONLY ? LOOKUP_READS : LOOKUP_WRITES;
-}
-
-/* A compiler opens the same few thousand paths for each file. */
-static bool is_repeat(struct tracer *tracer, const char *start, const char *text)
-{
-	const uint64_t parts[] = { stable_hash(start, strlen(start)),
-				   stable_hash(text, strlen(text)), tracer->links_made };
-	uint64_t hash = stable_hash(parts, sizeof(parts));
-	uint64_t *slot = &tracer->opened[hash % ARRAY_LENGTH(tracer->opened)], earlier = *slot;
-
-	*slot = hash;
-	return earlier == hash;
-}
-
-static void take_lookup(struct tracer *tracer, pid_t pid, const struct lookup_call *call,
-			const uint64_t *arguments)
-{
-	bool connects = call->kind == LOOKUP_CONNECTS;
-	int fd = call->path && !connects ? (int)arguments[0] : AT_FDCWD;
-	enum lookup_kind kind = connects ? LOOKUP_READS : kind_of(pid, call, arguments);
-	AUTO_FREE char *directory = NULL, *path = NULL;
-	const char *start = "";
-	char text[PATH_MAX];
-
-	if (connects)
-		trap_read_socket_path(&(struct seccomp_notif){ .pid = pid }, arguments[1],
-				      arguments[2], text);
-	else if (!read_text(pid, arguments[call->path], text, USUAL_PATH) &&
-		 !read_text(pid, arguments[call->path], text, sizeof(text)))
-		return;
-	if (!*text)
-		return;
-	if (*text != '/') {
-		directory = fd == AT_FDCWD ? NULL : read_directory(pid, fd);
-		start = fd == AT_FDCWD ? working_directory_of(tracer, pid) : directory;
-		if (!start || *start != '/')
-			return;
-	}
-	if (call->kind == LOOKUP_OPENS && kind == LOOKUP_READS && is_repeat(tracer, start, text))
-		return;
-	path = path_join(start, text);
-	misses_try(&tracer->misses, path, kind);
-}
-
-/* Returns whether the call may change a working directory. */
-static bool take_call(struct tracer *tracer, pid_t pid)
-{
-	struct __ptrace_syscall_info info = { 0 };
-
-	if (trace_request(PTRACE_GET_SYSCALL_INFO, pid, sizeof(info), (uintptr_t)&info) < 0)
-		return false;
-
-	int number = info.seccomp.nr;
-
-	ARRAY_FOR_EACH (call, lookups)
-		if (call->number == number)
-			take_lookup(tracer, pid, call, info.seccomp.args);
-	tracer->links_made += number == SCMP_SYS(symlink) || number == SCMP_SYS(symlinkat);
-	return number == SCMP_SYS(chdir) || number == SCMP_SYS(fchdir);
-}
-
-bool tracer_take(struct tracer *tracer, pid_t pid, int status)
-{
-	if (!tracer || !WIFSTOPPED(status))
-		return false;
-	/* Job control has stopped it, and is to resume it too. */
-	if (status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP) {
-		trace_request(PTRACE_LISTEN, pid, 0, 0);
-		return false;
-	}
-	LIST_ADD(&tracer->stops, (struct stop){ pid, status });
-	return true;
-}
-
-static void resume(struct tracer *tracer, const struct stop *stop)
-{
-	int event = stop->status >> 16, signal = WSTOPSIG(stop->status), request = PTRACE_CONT;
-
-	if (event != PTRACE_EVENT_SECCOMP)
-		tracer->era++;
-	else if (take_call(tracer, stop->pid))
-		request = PTRACE_SYSCALL;
-	trace_request(request, stop->pid, 0, event || signal == END_OF_CALL ? 0 : signal);
-}
-
-/* To wait here takes half the calls of a turn through poll. Other news is left for waitpid. */
-static void serve_burst(struct tracer *tracer)
-{
-	siginfo_t next;
-
-	burst_begin(tracer->control_fd);
-	while (burst_lasts() &&
-	       waitid(P_ALL, 0, &next, WEXITED | WSTOPPED | WNOWAIT | __WALL) == 0 &&
-	       next.si_code == CLD_TRAPPED && next.si_status >> 8 == PTRACE_EVENT_SECCOMP)
-		resume(tracer, &(struct stop){ next.si_pid, W_STOPCODE(next.si_status) });
-	burst_end();
-}
-
-void tracer_resume(struct tracer *tracer)
-{
-	if (!tracer || !tracer->stops.count)
-		return;
-	LIST_FOR_EACH (stop, &tracer->stops)
-		resume(tracer, stop);
-	LIST_FREE(&tracer->stops);
-	serve_burst(tracer);
+	return tracer->command;
 }
 
 void tracer_report(struct tracer *tracer, InitReport *report)
@@ -264,7 +304,7 @@ void tracer_report(struct tracer *tracer, InitReport *report)
 	if (!tracer)
 		return;
 
-	struct bytes packed = misses_pack(&tracer->misses);
+	struct bytes packed = misses_pack(&tracer->calls.misses);
 
 	report->has_misses = true;
 	report->misses = (ProtobufCBinaryData){ packed.size, (uint8_t *)packed.data };

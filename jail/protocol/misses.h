@@ -11,9 +11,3 @@
 
 #define MOST_MISSES 20000
 #define MOST_MISSED_BYTES (2 << 20)
-
-/*
- * What sudo runs is no descendant of the command. It sends init this signal to be traced too, and
- * gets it back with an errno or 0.
- */
-#define SIGNAL_TO_TRACE SIGRTMIN

@@ -9,7 +9,7 @@
 
 #include "base/channel.h"
 #include "base/path.h"
-#include "jail/protocol/misses.h"
+#include "jail/protocol/submit.h"
 #include "jail/protocol/system.h"
 #include "jail/sudo/accounts.h"
 #include "jail/sudo/sessions.h"
@@ -121,26 +121,6 @@ static int take_callers_place(const SudoRequest *request, const struct channel_f
 	return sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-/* After the denials, since the jail can write the memory of a process that init can trace. */
-static int submit_to_tracer(const InitRequest__Trace *trace)
-{
-	siginfo_t answer = { 0 };
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGNAL_TO_TRACE);
-	if (sigprocmask(SIG_BLOCK, &signals, NULL) < 0 || prctl(PR_SET_DUMPABLE, 1) < 0 ||
-	    kill(1, SIGNAL_TO_TRACE) < 0)
-		return -1;
-	while (answer.si_pid != 1)
-		if (sigwaitinfo(&signals, &answer) < 0 && errno != EINTR)
-			return -1;
-	errno = answer.si_int;
-	if (errno || sigprocmask(SIG_UNBLOCK, &signals, NULL) < 0)
-		return -1;
-	return filter_load(trace->filter.data, trace->filter.len, 0);
-}
-
 static int run_as_root(int connection_fd, const SudoRequest *request, const struct channel_fds *fds,
 		       const InitRequest__Start *start)
 {
@@ -153,6 +133,7 @@ static int run_as_root(int connection_fd, const SudoRequest *request, const stru
 	LIST_FOR_EACH (assignment, &STRINGS_IN(request, environment))
 		putenv((char *)*assignment);
 
+	/* The tracer comes last, so that the jail cannot make this process leave out a filter. */
 	bool is_ready = take_callers_place(request, fds) == 0 &&
 			(!start->has_denials ||
 			 filter_load(start->denials.data, start->denials.len, 0) == 0) &&

@@ -30,6 +30,7 @@ InitRequest__Trace *learn_prepare(const struct plan *plan, struct error *err)
 	trace->filter = (ProtobufCBinaryData){ filter.size, (uint8_t *)filter.data };
 	trace->shown = (char **)shown.items;
 	trace->n_shown = shown.count;
+	trace->may_use_threads = !plan->limits->pids;
 	return trace;
 }
 

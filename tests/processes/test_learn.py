@@ -1,6 +1,8 @@
 """--learn: what a command looked for, the host has, and the jail lacked."""
 
+import json
 import os
+import platform
 import re
 import shlex
 import signal
@@ -14,6 +16,9 @@ from support.terminals import Terminal
 from support.world import REMAND
 
 NOTHING = "remand: --learn found no path that the host has and the jail lacked\n"
+# A process cannot sleep while it moves to another tracing thread, so none does.
+ON_ONE_THREAD = "syscalls: {deny: ppoll}"
+needs_moves = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 parks")
 
 
 @dataclass
@@ -120,13 +125,78 @@ look("{world.home}/{deep}")
         "~/a/name", "~/b/name", "~/c/name", f"~/{deep}", "~/linked"]
 
 
-def test_busy_processes_starve_no_other(world):
+@pytest.mark.parametrize("rules", ["{}", ON_ONE_THREAD], ids=["own", "shared"])
+def test_busy_processes_starve_no_other(world, rules):
     script = """mkfifo /tmp/go
         (read _ </tmp/go; for n in $(seq 100); do test -e /usr; done; : >/tmp/done) &
         for n in $(seq 32); do (until test -e /tmp/done; do :; done) & done
         echo >/tmp/go; wait"""
 
-    assert world.jail(script, "--learn").stderr == NOTHING
+    assert world.jail(script, "--learn", *profile(world, rules)).stderr == NOTHING
+
+
+def with_turns(world, before, body, *flags):
+    """Runs `body` in children that take turns at the tracer with their parent. Each prints whether
+    another thread traces it at the end."""
+    world.write({"turns.py": f"""
+import ctypes, os, signal, sys, threading
+def tracer():
+    return open("/proc/self/status").read().split("TracerPid:")[1].split()[0]
+first = tracer()
+for n in range(10):
+    (asked, ask), (told, tell) = os.pipe(), os.pipe()
+    if not (child := os.fork()):
+        {before}
+        for turn in range(6):
+            os.write(ask, b"."); os.read(told, 1)
+            {body}
+        os.write(1, b"moved " if tracer() != first else b"stayed ")
+        os._exit(0)
+    os.close(ask)
+    while os.read(asked, 1):
+        os.stat("/usr"); os.write(tell, b".")
+    assert os.waitpid(child, os.WUNTRACED | os.WCONTINUED) == (child, 0)
+"""})
+    return world.remand("exec", "--learn", *flags, "python3", "-ISB", "turns.py")
+
+
+@needs_moves
+def test_a_process_notices_nothing_of_its_move_to_another_thread(world):
+    at_home(world, *(f"{turn}/file" for turn in range(6)))
+    before = ("signal.pthread_sigmask(signal.SIG_SETMASK, [signal.SIGUSR1]); "
+              "signal.signal(signal.SIGALRM, lambda *_: 0); "
+              "signal.setitimer(signal.ITIMER_REAL, 0.0002, 0.0002)")
+    makes = ('os.mkdir(name := f"/tmp/{n}-{turn}", 0o500); '
+             "assert os.stat(name).st_mode == 0o40500; "
+             "assert signal.pthread_sigmask(signal.SIG_BLOCK, []) == {signal.SIGUSR1}")
+
+    assert with_turns(world, before, makes).stdout == "moved " * 10
+    done = with_turns(world, "", f'n or os.access(f"{world.home}/{{turn}}/file", 0)')
+    assert done.stdout.startswith("moved ") and done.stderr.count("--read") == 6
+
+
+@needs_moves
+@pytest.mark.parametrize("before, rules", [
+    ("ctypes.CDLL(None).prctl(4, 0)", "{}"),
+    ("threading.Thread(target=signal.pause).start()", "{}"),
+    ("", ON_ONE_THREAD),
+    ("", "limits: {pids: 50, required: false}"),
+], ids=["undumpable", "threads", "filter", "pids"])
+def test_a_process_stays_with_its_thread_where_a_move_could_harm(world, before, rules):
+    done = with_turns(world, before, 'os.stat("/usr")', *profile(world, rules))
+
+    assert done.stdout == "stayed " * 10
+
+
+def test_busy_orphans_go_on_and_hide_no_dead_process_from_init(world):
+    with world.running_jail("--learn") as jail:
+        jail.run("for n in 1 2 3 4; do "
+                 "( (until test -e /tmp/end; do :; done; : >/tmp/$n) & ); done")
+        listed, = json.loads(world.remand("ps", "--json").stdout)
+        world.remand("attach", listed["id"], "sh", "-c",
+                     "for n in $(seq 20); do pid=$(true & echo $!); "
+                     "while kill -0 $pid 2>/dev/null; do sleep 0.001; done; done")
+        jail.run(": >/tmp/end; for n in 1 2 3 4; do until test -e /tmp/$n; do :; done; done")
 
 
 def test_many_paths_give_way_to_their_directory_but_never_to_the_home(world):
