@@ -1,12 +1,21 @@
 #include "base/memory.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/status.h"
 
-static _Thread_local LIST_OF(void *) pool;
+/* Each thread has its own, so that no lock is needed, which a fork could find taken. */
+struct pool {
+	LIST_OF(void *) kept;
+	struct pool *earlier;
+};
+
+static _Thread_local struct pool *own_pool;
+/* So that LeakSanitizer can still reach what a thread has left in its pool. */
+static struct pool *_Atomic latest_pool;
 
 void *must_have(void *allocation)
 {
@@ -59,7 +68,11 @@ void *heap_grow(void *items, size_t count, size_t item_size)
 
 void *pool_keep(void *allocation)
 {
-	LIST_ADD(&pool, must_have(allocation));
+	if (!own_pool) {
+		own_pool = xzalloc(sizeof(*own_pool));
+		own_pool->earlier = atomic_exchange(&latest_pool, own_pool);
+	}
+	LIST_ADD(&own_pool->kept, must_have(allocation));
 	return allocation;
 }
 

@@ -63,8 +63,8 @@ struct transaction {
 	int (*check_copy)(const struct step *step, const struct side *copy, struct error *err);
 	void (*show_progress)(size_t done, size_t total); /* may be NULL */
 	/*
-	 * May be NULL. Runs in a thread while the project's staged files are synced, and has the
-	 * pool to itself then. It must leave the upper directory and the bases as they are.
+	 * May be NULL. Runs in a thread while the project's staged files are synced. It must
+	 * leave the upper directory and the bases as they are.
 	 */
 	void *(*while_syncing)(void *context);
 	void *context;
