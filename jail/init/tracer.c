@@ -25,6 +25,8 @@
 #define CALLS_BETWEEN_FOLLOWS 64
 /* They count against the jail's limit on processes. */
 #define MOST_THREADS 128
+/* The default follows `ulimit -s`, which may be more than can be mapped. */
+#define STACK_SIZE (512 << 10)
 #define WAITS_BETWEEN_ROUNDS 32
 
 struct tracer {
@@ -63,15 +65,19 @@ static void *take_over(void *argument);
 static int thread_start(struct tracer *tracer, pid_t first, void *(*job)(void *),
 			struct thread **thread)
 {
+	pthread_attr_t attributes;
 	pthread_t id;
 
 	*thread = xzalloc(sizeof(**thread));
 	(*thread)->tracer = tracer;
 	(*thread)->first = first;
 	sem_init(&(*thread)->is_detached, 0, 0);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 
-	int failure = pthread_create(&id, NULL, job, *thread);
+	int failure = pthread_create(&id, &attributes, job, *thread);
 
+	pthread_attr_destroy(&attributes);
 	if (failure) {
 		free(*thread);
 		return failure;

@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+import resource
 import shlex
 import signal
 import socket
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from support.probes import next_output, profile, program, started
+from support.probes import IS_SANITIZED, cap, next_output, profile, program, started
 from support.terminals import Terminal
 from support.world import REMAND
 
@@ -186,6 +187,75 @@ def test_a_process_stays_with_its_thread_where_a_move_could_harm(world, before, 
     done = with_turns(world, before, 'os.stat("/usr")', *profile(world, rules))
 
     assert done.stdout == "stayed " * 10
+
+
+@needs_moves
+@pytest.mark.thorough
+def test_stops_kills_and_spawns_work_as_ever_during_moves(world):
+    world.write({"storm.py": """
+import os, signal, time
+def tracer():
+    return open("/proc/self/status").read().split("TracerPid:")[1].split()[0]
+def work(n):
+    for turn in range(12):
+        os.mkdir(f"/tmp/{n}-{turn}")
+    os.write(1, b"moved " if tracer() != first else b"")
+    os._exit(signal.pthread_sigmask(signal.SIG_BLOCK, []) != set())
+first = tracer()
+# The command itself never moves, so its calls make turns for all the others.
+if os.fork():
+    while not (ended := os.waitpid(-1, os.WNOHANG))[0]:
+        os.stat("/usr")
+    os._exit(ended[1] != 0)
+for n in range(300):
+    child = os.fork() or work(n)
+    while True:
+        time.sleep(n % 10 * 0.00002)
+        os.kill(child, signal.SIGSTOP)
+        if not os.WIFSTOPPED(status := os.waitpid(child, os.WUNTRACED)[1]):
+            break
+        assert os.WSTOPSIG(status) == signal.SIGSTOP
+        os.kill(child, signal.SIGCONT)
+    assert status == 0
+for n in range(300, 500):
+    child = os.fork() or work(n)
+    time.sleep(n % 50 * 0.00004)
+    os.kill(child, signal.SIGKILL)
+    assert os.waitpid(child, 0)[1] in (0, signal.SIGKILL)
+os.environ["PATH"] = "/nowhere:" * 12 + os.environ["PATH"]
+for n in range(100):
+    assert os.waitpid(os.posix_spawnp("true", ["true"], {}), 0)[1] == 0
+"""})
+
+    assert "moved" in world.remand("exec", "--learn", "python3", "-ISB", "storm.py").stdout
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer reserves terabytes")
+def test_the_tracing_thread_does_not_take_the_callers_size_of_stack(world):
+    def limit():
+        cap()
+        resource.setrlimit(resource.RLIMIT_STACK, (2 << 30,) * 2)
+
+    assert world.jail("true", "--learn", preexec_fn=limit).stderr == NOTHING
+
+
+@needs_moves
+@pytest.mark.thorough
+def test_the_tracing_threads_are_bounded(world):
+    world.write({"many.py": """
+import os, signal
+for n in range(140):
+    (asked, ask), (told, tell) = os.pipe(), os.pipe()
+    if not os.fork():
+        for turn in range(4):
+            os.stat("/usr"); os.write(ask, b"."); os.read(told, 1)
+        signal.pause()
+    for turn in range(4):
+        os.read(asked, 1); os.stat("/usr"); os.write(tell, b".")
+print(len(os.listdir("/proc/1/task")))
+"""})
+
+    assert int(world.jail("exec python3 -ISB many.py", "--learn").stdout) == 1 + 128
 
 
 def test_busy_orphans_go_on_and_hide_no_dead_process_from_init(world):
