@@ -69,9 +69,12 @@ def wait_for_end(pid):
 
 
 @pytest.mark.thorough
-def test_a_job_that_has_lost_its_worker_leaves_an_owed_point_to_the_next_verb(world):
+@pytest.mark.parametrize("verb, later", [
+    (["status"], []), (["exec", "touch", "c"], [303]), (["apply", "a", "b", "d"], [302, 0]),
+])
+def test_a_job_that_has_lost_its_worker_leaves_an_owed_point_to_the_next_verb(world, verb, later):
     def write_much_and_end():
-        jail.run("truncate --size 9M a b")
+        jail.run("truncate --size 9M a b; mkdir d; seq -f d/%g 300 | xargs touch")
         jail.close()
 
     with settled_jail(world) as jail:
@@ -80,7 +83,9 @@ def test_a_job_that_has_lost_its_worker_leaves_an_owed_point_to_the_next_verb(wo
     wait_for_end(job)
 
     assert (history_directory(world) / "owed").exists()
-    assert [(point["command"], point["changes"]) for point in points(world)] == [(["sh"], 2)]
+    world.remand(*verb)
+    assert points(world)[0]["command"] == ["sh"]
+    assert [point["changes"] for point in points(world)] == [302, *later]
 
 
 @pytest.mark.thorough
