@@ -232,7 +232,7 @@ static void take_signals(const struct init *init)
 	int status;
 
 	if (read(init->signal_fd, &signal, sizeof(signal)) > 0 &&
-	    (int)signal.ssi_signo == SIGNAL_TO_TRACE && signal.ssi_code == SI_USER &&
+	    (int)signal.ssi_signo == SIGNAL_TO_TRACE && signal.ssi_code == SI_TKILL &&
 	    signal.ssi_pid)
 		tracer_adopt(init->tracer, (pid_t)signal.ssi_pid);
 	/* The terminal's hang-up comes to the leader of its session alone. */

@@ -8,7 +8,10 @@
 #include "jail/protocol/init.pb-c.h"
 #include "seccomp/load.h"
 
-/* The process sends init this signal, and gets it back with an errno or 0. */
+/*
+ * The process sends init this signal, and gets it back with an errno or 0. It uses tgkill, which
+ * fails if the queue is full, where kill would leave out the sender. Neither lets that be forged.
+ */
 #define SIGNAL_TO_TRACE SIGRTMIN
 
 /* From here on, the jail can write the caller's memory too. */
@@ -20,7 +23,7 @@ static inline int submit_to_tracer(const InitRequest__Trace *trace)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGNAL_TO_TRACE);
 	if (sigprocmask(SIG_BLOCK, &signals, NULL) < 0 || prctl(PR_SET_DUMPABLE, 1) < 0 ||
-	    kill(1, SIGNAL_TO_TRACE) < 0)
+	    tgkill(1, 1, SIGNAL_TO_TRACE) < 0)
 		return -1;
 	while (answer.si_pid != 1)
 		if (sigwaitinfo(&signals, &answer) < 0 && errno != EINTR)

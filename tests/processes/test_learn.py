@@ -442,6 +442,13 @@ def test_under_another_tracer_the_refusal_names_the_cause(world):
     assert "no other tracer" in done.stderr and not done.stdout
 
 
+def test_with_no_room_for_a_queued_signal_it_is_refused_and_does_not_hang(world):
+    done = world.host("prlimit", "--sigpending=0", REMAND, "exec", "--learn", "--time", "5s",
+                      "echo", "ran", status=125)
+
+    assert "cannot trace the command" in done.stderr and not done.stdout
+
+
 def test_a_write_into_a_missing_directory_is_named(world):
     at_home(world, "data/fixtures/a", "logs/old", "own/a", ".ssh/a", "tools/bin/a",
             ".config/autostart/a")
