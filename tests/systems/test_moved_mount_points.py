@@ -15,8 +15,8 @@ from support.probes import started
 from support.small_system import ON, add_small_system
 from support.world import REMAND, TIMEOUT
 
-# Init's first fchdir goes to the new root, and its second comes when the walls are up.
-AMID_THE_MOUNTS, BEFORE_THE_EXEC = "pivot_root:when=1", "fchdir:when=2"
+# On a system, pid 1 takes on the Landlock rules after the last mount and before its exec.
+AMID_THE_MOUNTS, BEFORE_THE_EXEC = "pivot_root:when=1", "landlock_restrict_self:when=1"
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def held_up(world, call, script, *flags):
     """A start that goes on when the block ends."""
     log = world.outside / "log"
     log.write_text("")
-    argv = ["strace", "-Dfo", log, "-e", f"trace={call.partition(':')[0]}",
+    argv = ["strace", "-Dfo", log, "-b", "execve", "-e", f"trace={call.partition(':')[0]}",
             "-e", f"inject={call}:signal=STOP", REMAND, "exec", "-q", *ON, *flags,
             "sh", "-c", script]
     launcher = Popen(argv, cwd=world.project, env=world.traceable_env(), stdin=DEVNULL,
