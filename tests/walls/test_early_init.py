@@ -1,5 +1,6 @@
 """An init that is started ahead, on a guess, serves only a jail that it suits exactly."""
 
+import json
 import os
 
 import pytest
@@ -64,6 +65,14 @@ def test_a_jail_has_its_own_walls_and_not_the_last_jails(world, kind):
     results = [inside(world, *act, flags=profile(world, text)) for text in settings]
 
     assert [result == refusal for result in results] == [True, True, False, False, True]
+
+
+def test_a_jail_has_its_own_traps_and_not_the_last_jails(world):
+    for number, flags in enumerate([[], [], ["--log-commands"], ["--log-commands"], []]):
+        world.remand("exec", *flags, "true", number)
+
+    events = json.loads(world.remand("log", "--commands", "--json").stdout)
+    assert [event["arguments"] for event in events] == [["true", "2"], ["true", "3"]]
 
 
 def test_a_jail_after_a_plain_one_gets_the_pipe_that_it_names(world):
