@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -77,6 +78,12 @@ pid_t process_spawn(const struct spawn *spawn, struct error *err)
 		failure = posix_spawn(&pid, spawn->argv[0], &actions, &attributes,
 				      (char *const *)spawn->argv, spawn->environment ?: environ);
 	return failure ? error_set(err, failure, "start %s", spawn->argv[0]) : pid;
+}
+
+void process_end_with(pid_t parent)
+{
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent)
+		_exit(STATUS_REMAND_FAILED);
 }
 
 /* Never inlined, so that its frame is small, and the last on the stack. */

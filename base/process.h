@@ -23,6 +23,9 @@ struct spawn {
 
 pid_t process_spawn(const struct spawn *spawn, struct error *err);
 
+/* In a child: has it killed when `parent` ends, and ends it now if that is past. */
+void process_end_with(pid_t parent);
+
 /* Runs `job` in a new process with more `clone_flags`. Returns its pid; or -1, with errno. */
 pid_t process_fork(int (*job)(void *), void *argument, int clone_flags);
 /*

@@ -21,6 +21,7 @@
 struct setup_call {
 	struct jail_setup *setup;
 	struct error *err;
+	pid_t launcher;
 	int result;
 	bool has_returned;
 };
@@ -101,6 +102,8 @@ static int set_up(void *argument)
 {
 	struct setup_call *call = argument;
 
+	/* Held up in a mount, it would keep all the launcher's locks and streams. */
+	process_end_with(call->launcher);
 	call->result = raise_walls(call->setup, call->err);
 	call->has_returned = true;
 	return 0;
@@ -122,7 +125,7 @@ static void choose_program(struct first_process *first, const struct plan *plan)
 
 int jail_enter(struct jail_setup *setup, struct early_init *early, struct error *err)
 {
-	struct setup_call call = { setup, err };
+	struct setup_call call = { setup, err, getpid() };
 
 	choose_program(&setup->first, setup->acquired->plan);
 	setup->init = early_init_take(early, &setup->first, &setup->shared);

@@ -3,10 +3,12 @@
 import json
 from errno import EINVAL, ENOSYS, EOPNOTSUPP, EPERM
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import pytest
 
-from support.probes import AS_ROOT, WITHOUT_CALL
+from support.descendants import eventually
+from support.probes import AS_ROOT, WITHOUT_CALL, next_output
 from support.world import REMAND
 
 
@@ -84,6 +86,17 @@ def test_a_jail_whose_maker_is_killed_runs_nothing(world):
     command = [REMAND, "exec", "--workspace", "none", "echo", "ran"]
     done = world.host(*strace, *command, status=125, env=world.traceable_env())
     assert done.stdout == "" and "makes the jail was killed" in done.stderr
+
+
+def test_a_jails_maker_that_is_held_up_ends_with_the_launcher(world):
+    log = world.outside / "log"
+    log.write_text("")
+    argv = ["strace", "-Dfo", log, "-e", "trace=pivot_root", "-e", "inject=pivot_root:signal=STOP",
+            REMAND, "exec", "--workspace", "none", "echo", "ran"]
+    with Popen(argv, cwd=world.project, env=world.traceable_env(), stdout=PIPE) as launcher:
+        eventually(lambda: "stopped by SIGSTOP" in log.read_text())
+        launcher.kill()
+        assert next_output(launcher) == b""
 
 
 def test_a_jail_that_cannot_report_its_walls_ends_and_says_so(world):
