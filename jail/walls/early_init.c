@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 
 #include "base/cleanup.h"
@@ -92,15 +91,16 @@ void early_init_begin(struct early_init *early, recall_last_jail *recall, const 
 		      mode_t umask)
 {
 	int reports[2] = { -1, -1 }, ends[2] = { -1, -1 };
-	pid_t pid = -1;
+	pid_t pid = -1, launcher = getpid();
 
 	if (init_is_static() && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, reports) == 0 &&
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0)
 		pid = fork();
 	if (pid == 0) {
+		process_end_with(launcher);
+
 		struct shared_namespaces last;
-		InitTerms *terms =
-			prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ? NULL : recall(context, &last);
+		InitTerms *terms = recall(context, &last);
 
 		if (terms)
 			start_by_guess(terms, &last, umask, reports[1], ends);

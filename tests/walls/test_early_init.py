@@ -2,11 +2,14 @@
 
 import json
 import os
+import signal
+from contextlib import contextmanager
+from subprocess import DEVNULL, PIPE, Popen
 
 import pytest
 
-from support.descendants import all_pids, eventually, look_at
-from support.probes import IS_SANITIZED, inside, profile, started
+from support.descendants import all_pids, eventually, look_at, namespaces_process
+from support.probes import IS_SANITIZED, inside, next_output, profile, started
 from support.world import REMAND
 
 STATE = """
@@ -88,3 +91,24 @@ def test_a_wrong_guess_leaves_no_process(world):
     world.jail("true")
     with started(world, "echo ready; exec cat", "--read", world.outside) as launcher:
         eventually(children, lambda names: names == ["init"])
+
+
+@contextmanager
+def start_beside_stopped_namespaces(world, *argv):
+    with world.running_jail():
+        pid = int(namespaces_process(world).name)
+        os.kill(pid, signal.SIGSTOP)
+        launcher = Popen(argv, cwd=world.project, env=world.traceable_env(), stdin=DEVNULL,
+                         stdout=PIPE, stderr=PIPE)
+        try:
+            yield launcher
+        finally:
+            os.kill(pid, signal.SIGCONT)
+            launcher.communicate()
+
+
+def test_a_refused_plan_leaves_no_starter_that_had_yet_to_run(world):
+    late = ["strace", "-fo", "/dev/null", "-e", "inject=prctl:delay_enter=200ms:when=1"]
+    command = [REMAND, "exec", "-p", "missing", "true"]
+    with start_beside_stopped_namespaces(world, *late, *command) as strace:
+        assert next_output(strace) == b""
