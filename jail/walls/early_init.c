@@ -87,6 +87,15 @@ static bool give_our_processors(pid_t pid)
 	       sched_setaffinity(pid, sizeof(ours), &ours) == 0;
 }
 
+/* Pid 1 gets the jail's with the last walls. One that is dropped could complain on the caller's. */
+static bool drop_streams(void)
+{
+	AUTO_FD int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	return dup2(nothing, STDIN_FILENO) >= 0 && dup2(nothing, STDOUT_FILENO) >= 0 &&
+	       dup2(nothing, STDERR_FILENO) >= 0;
+}
+
 void early_init_begin(struct early_init *early, recall_last_jail *recall, const void *context,
 		      mode_t umask)
 {
@@ -100,7 +109,7 @@ void early_init_begin(struct early_init *early, recall_last_jail *recall, const 
 		process_end_with(launcher);
 
 		struct shared_namespaces last;
-		InitTerms *terms = recall(context, &last);
+		InitTerms *terms = drop_streams() ? recall(context, &last) : NULL;
 
 		if (terms)
 			start_by_guess(terms, &last, umask, reports[1], ends);

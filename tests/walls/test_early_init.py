@@ -112,3 +112,13 @@ def test_a_refused_plan_leaves_no_starter_that_had_yet_to_run(world):
     command = [REMAND, "exec", "-p", "missing", "true"]
     with start_beside_stopped_namespaces(world, *late, *command) as strace:
         assert next_output(strace) == b""
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="only a static init is started ahead")
+def test_what_is_started_ahead_has_none_of_the_callers_streams(world):
+    def streams_of_children():
+        return [[os.readlink(f"/proc/{it.pid}/fd/{fd}") for fd in range(3)]
+                for it in map(look_at, all_pids()) if it and it.parent == launcher.pid]
+
+    with start_beside_stopped_namespaces(world, REMAND, "exec", "true") as launcher:
+        eventually(streams_of_children, lambda found: found == [["/dev/null"] * 3])
