@@ -1,5 +1,6 @@
 #include "base/channel.h"
 
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "base/cleanup.h"
@@ -35,6 +36,23 @@ void channel_fds_close(struct channel_fds *fds)
 		fd_close(&fds->items[--fds->count]);
 }
 
+/*
+ * The kernel holds the descriptors in flight of all a user's processes against the sender's soft
+ * limit on open files, and each launcher that waits to start a jail has several.
+ */
+static ssize_t send_some(int socket_fd, const struct msghdr *header)
+{
+	ssize_t count = TEMP_FAILURE_RETRY(sendmsg(socket_fd, header, MSG_NOSIGNAL));
+	struct rlimit limit;
+
+	if (count >= 0 || errno != ETOOMANYREFS || getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return count;
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	count = TEMP_FAILURE_RETRY(sendmsg(socket_fd, header, MSG_NOSIGNAL));
+	setrlimit(RLIMIT_NOFILE, &limit);
+	return count;
+}
+
 int channel_send(int socket_fd, const ProtobufCMessage *message, const struct channel_fds *fds)
 {
 	uint32_t size = protobuf_c_message_get_packed_size(message);
@@ -53,7 +71,7 @@ int channel_send(int socket_fd, const ProtobufCMessage *message, const struct ch
 		memcpy(CMSG_DATA(&control.aligned), fds->items, fds->count * sizeof(int));
 	}
 	while (rest.iov_len) {
-		ssize_t count = TEMP_FAILURE_RETRY(sendmsg(socket_fd, &header, MSG_NOSIGNAL));
+		ssize_t count = send_some(socket_fd, &header);
 
 		if (count < 0)
 			return -1;

@@ -122,3 +122,15 @@ def test_what_is_started_ahead_has_none_of_the_callers_streams(world):
 
     with start_beside_stopped_namespaces(world, REMAND, "exec", "true") as launcher:
         eventually(streams_of_children, lambda found: found == [["/dev/null"] * 3])
+
+
+def test_a_start_goes_on_while_others_have_many_descriptors_in_flight(world):
+    # Real ones would count against every other test of this user.
+    log = world.outside / "log"
+    full = ["strace", "-fo", log, "-e", "inject=sendmsg:error=ETOOMANYREFS:when=1"]
+    command = [REMAND, "exec", "--workspace", "none", "sh", "-c", "ulimit -Sn"]
+
+    done = world.host("prlimit", "--nofile=500:600", *full, *command, env=world.traceable_env())
+
+    assert done.stdout == "500\n"
+    assert "RLIMIT_NOFILE, {rlim_cur=600, rlim_max=600}" in log.read_text()
