@@ -33,8 +33,10 @@ static int send_proc(int control_fd, struct error *err)
 {
 	AUTO_FD int fd = mount_begin("proc");
 
-	return fd < 0 ? error_set(err, errno, "mount /proc in the jail")
-		      : send_report(control_fd, INIT_REPORT__KIND__BEGAN, fd, err);
+	if (fd >= 0)
+		return send_report(control_fd, INIT_REPORT__KIND__BEGAN, fd, err);
+	error_fill(err, errno, "mount /proc in the jail");
+	return namespaces_explain(err);
 }
 
 static int await_last_walls(int control_fd, struct error *err)

@@ -55,6 +55,13 @@ def test_the_command_does_not_run(world, host, workspace):
     assert any(cure in done.stderr for cure in cures), done.stderr
 
 
+def test_a_repeated_start_names_the_cure_too(world):
+    with world.running_jail():
+        world.jail("true")
+        done = world.host(*without("fsopen", EPERM), REMAND, "exec", "true", status=125)
+    assert any(cure in done.stderr for cure in FORBIDDEN), done.stderr
+
+
 @pytest.mark.parametrize("host", HOSTS)
 def test_doctor_names_the_cure(world, host):
     caller, name, cures = HOSTS[host]
