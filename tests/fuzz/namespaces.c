@@ -69,6 +69,8 @@ FUZZ_TARGET(namespaces_request)
 	fd_close(&server.keeper_fd);
 	caches_close(&server.caches);
 	drop_authority(&server.authority);
+	message_free(&server.last_jail.terms);
+	free(server.last_jail.loopback);
 	root_template_expire(&server.root_template);
 	fd_close(&server.root_template.mounts_fd);
 	fd_close(&server.peers.items->socket_fd);
