@@ -10,6 +10,7 @@ import pytest
 
 from support.descendants import eventually
 from support.probes import profile, program, refusal
+from support.small_system import ON, add_small_system
 from support.world import REMAND, snapshot
 
 AUTO = ("--workspace", "auto")
@@ -131,7 +132,7 @@ def test_a_link_that_comes_after_the_start_has_begun_is_not_followed_by_put(worl
 
 
 def test_no_link_in_the_draft_leads_the_working_directory_out(world):
-    """Until its exec, init has the launcher's descriptors, among them a fresh home's lock."""
+    """Until its exec, pid 1 has the launcher's descriptors, among them a fresh home's lock."""
     world.commit({"sub/file": ""})
     flags = "--home", "fresh", "--report", world.outside / "report"
     world.jail("mv sub other; ln -s other sub")
@@ -140,6 +141,18 @@ def test_no_link_in_the_draft_leads_the_working_directory_out(world):
     for fd in range(3, 7):
         world.jail(f"ln -sfn /proc/self/fd/{fd} sub")
         assert "in the jail" in refusal(world, *flags, cwd=world.project / "sub")
+
+
+def test_no_link_leads_out_on_a_system_where_pid_1_has_yet_to_exec(world):
+    add_small_system(world)
+    world.commit({"sub/file": ""})
+    fd = os.open(world.outside, os.O_RDONLY)
+    world.jail(f"rm -r sub; ln -s /proc/self/fd/{fd} sub")
+
+    complaint = refusal(world, *ON, cwd=world.project / "sub", pass_fds=[fd])
+
+    os.close(fd)
+    assert "in the jail" in complaint
 
 
 def test_a_home_is_kept_on_another_file_system_with_its_links_as_links(world):
