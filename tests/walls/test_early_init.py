@@ -13,7 +13,8 @@ from support.probes import IS_SANITIZED, inside, next_output, profile, started
 from support.world import REMAND
 
 STATE = """
-    grep -E '^(Umask|Cap|NoNewPrivs|Seccomp|SigIgn|SigBlk|Cpus_allowed:)' /proc/self/status
+    grep -E '^(Umask|Cap|NoNewPrivs|Seccomp|SigIgn|SigBlk)' /proc/self/status
+    taskset -p $$ | cut -d : -f 2
     cat /proc/self/limits /proc/self/oom_score_adj
     cut -d ' ' -f 5,6 /proc/self/mountinfo | sort
     ls /proc/self/fd; pwd; echo $PPID; cat /proc/1/environ 2>&1 || true
