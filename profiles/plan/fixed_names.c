@@ -33,16 +33,30 @@ static void add_missing(const struct plan *plan, struct mount *grant)
 static void allow_for_side_effects(struct plan *plan, const struct mount *grant)
 {
 	const struct planned_text *hidden = NULL;
+	bool exists = false;
 
-	LIST_FOR_EACH (path, &grant->hidden)
-		hidden = hidden ?: plan_hidden_at(plan, pool_keep(path_join(grant->source, *path)));
+	/* To name a mistyped path would seem to confirm it. Only what exists has a cover. */
+	LIST_FOR_EACH (path, &grant->hidden) {
+		const struct planned_text *next =
+			plan_hidden_at(plan, pool_keep(path_join(grant->source, *path)));
+
+		if (!next)
+			continue;
+		exists = plan_mount_at(plan, pool_keep(path_join(grant->path, *path)))->kind ==
+			 MOUNT_COVER;
+		if (exists || !hidden)
+			hidden = next;
+		if (exists)
+			break;
+	}
 	if (!hidden)
 		return;
-	plan_warn_daily(plan,
-			"while it runs, the jail does not see new or replaced files in the "
-			"directories of %s that lead to a hidden path, such as %s; to avoid that, "
-			"grant only the parts that it needs",
-			grant->path, hidden->text);
+	plan_warn_daily(
+		plan,
+		"while it runs, the jail does not see new or replaced files in the "
+		"directories of %s that lead to a hidden path, such as %s%s; to avoid that, "
+		"grant only the parts that it needs",
+		grant->path, hidden->text, exists ? "" : ", which is missing");
 	/* Git would not look for a repository above a directory that is a mount of its own. */
 	if (!plan_jails_variable(plan, "GIT_DISCOVERY_ACROSS_FILESYSTEM"))
 		plan_set_variable(plan, "GIT_DISCOVERY_ACROSS_FILESYSTEM=1", NULL);

@@ -1,6 +1,7 @@
 /* files.hide: turns its paths and patterns into the real paths that the jail must not see. */
 #include "profiles/plan/planner.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -146,6 +147,74 @@ static int hide_item(struct plan *plan, const Text *item, const char *relative_t
 	return 0;
 }
 
+static bool is_missing(const char *path)
+{
+	return faccessat(AT_FDCWD, path, F_OK, AT_SYMLINK_NOFOLLOW) < 0 &&
+	       (errno == ENOENT || errno == ENOTDIR);
+}
+
+/* Where the plain path from `origin` was looked for; nothing if it was found. */
+static struct strings missing_paths(const struct plan *plan, const char *pin, const Origin *origin)
+{
+	struct strings paths = { 0 };
+
+	LIST_FOR_EACH (hidden, &plan->hidden) {
+		if (hidden->origin != origin || strings_contain(&paths, hidden->text))
+			continue;
+
+		const char *inside = pin ? path_below(hidden->text, plan->project.path) : NULL;
+
+		if (!is_missing(hidden->text) ||
+		    (inside && !is_missing(pool_keep(path_join(pin, inside)))))
+			return (struct strings){ 0 };
+		POOL_ADD(&paths, hidden->text);
+	}
+	return paths;
+}
+
+/* Where the pattern from `origin` was looked for; nothing if it has a match. */
+static struct strings searched_in_vain(const struct patterns *all,
+				       const struct planned_texts *matches, const Origin *origin)
+{
+	struct patterns own = { .exceptions = all->exceptions, all->project, all->pin };
+	struct strings directories = { 0 };
+
+	LIST_FOR_EACH (match, matches)
+		if (match->origin == origin)
+			return directories;
+	LIST_FOR_EACH (pattern, all)
+		if (pattern->origin == origin &&
+		    !strings_contain(&directories, pattern->directory)) {
+			POOL_ADD(&own, *pattern);
+			POOL_ADD(&directories, pattern->directory);
+		}
+	/* In the shared walk, another pattern may have taken this one's matches. */
+	return matches->count && patterns_expand(&own).count ? (struct strings){ 0 } : directories;
+}
+
+/* Only for an option: a profile serves many projects, and most lack some of what it hides. */
+static void warn_if_unmatched(struct plan *plan, const Text *item, const struct patterns *patterns,
+			      const struct planned_texts *matches)
+{
+	LIST_FOR_EACH (note, &plan->notes)
+		if (note->is_warning && note->origin == item->origin)
+			return;
+
+	bool is_pattern = strpbrk(without_trailing_wildcard(item->text), PATTERN_CHARACTERS);
+	struct strings places = is_pattern ? searched_in_vain(patterns, matches, item->origin)
+					   : missing_paths(plan, patterns->pin, item->origin);
+
+	if (places.count && is_pattern)
+		plan_warn(
+			plan, item->origin,
+			"\"%s\" matches nothing in %s; to hide files elsewhere, start the pattern "
+			"with their directory",
+			item->text, strings_join(&places, " or "));
+	else if (places.count)
+		plan_warn(plan, item->origin, "\"%s\" matches nothing: there is no %s", item->text,
+			  strings_join(&places, " or "));
+}
+
 static int compare_hidden(const void *a, const void *b)
 {
 	return path_compare(((const struct planned_text *)a)->text,
@@ -207,6 +276,9 @@ int plan_hide(struct plan *plan, struct error *err)
 
 	LIST_FOR_EACH (match, &matches)
 		plan_hide_path(plan, patterns.pin, match->text, match->origin);
+	TEXTS_FOR_EACH (item, plan->profile->files->hide)
+		if (origin_is_flag((*item)->origin))
+			warn_if_unmatched(plan, *item, &patterns, &matches);
 	keep_outermost(plan);
 
 	LIST_FOR_EACH (hidden, &plan->hidden) {

@@ -178,12 +178,12 @@ def test_a_file_with_another_ending_is_not_passed_over(world, ending):
 @pytest.mark.parametrize("hidden, warning", [
     (".env,keys", "as one name"), ("*.pem,*.key", "as one name"), ("/.env", "without the first /"),
     (".env keys", "as one name"), (".env ", "as one name"), ("$UNSET/key", "UNSET is not set"),
-    (".env", ""), ("a,b", ""), ("a b", ""), ("/missing", ""),
+    (".env", ""), ("a,b", ""), ("a b", ""), ("/missing", "there is no /missing"),
 ])
 def test_hiding_what_was_hardly_meant_gets_a_warning(world, hidden, warning):
     world.write({".env": "", "a,b": "", "a b": ""})
     said = world.remand("exec", "--hide", hidden, "true").stderr
-    assert warning in said and bool(said) == bool(warning)
+    assert warning in said and said.count("\n") == bool(warning)
 
 
 def test_a_cycle_names_the_line_that_closes_it(world):

@@ -107,6 +107,13 @@ def test_a_start_says_which_directories_do_not_follow_the_host(world):
     assert world.remand(*start).stderr == ""
 
 
+def test_that_notice_does_not_pass_a_missing_path_off_as_a_hidden_file(world):
+    world.write(FILES, world.home)
+    start = ("exec", "--read", "~/tool", "--hide", "~/tool/conf/a")
+    assert f"such as {world.home}/tool/conf/key;" in world.remand(*start, *HIDE, "true").stderr
+    assert "/tool/conf/a, which is missing;" in world.remand(*start, "true").stderr
+
+
 def test_git_finds_a_repository_that_has_a_hidden_file_at_its_top(world):
     world.write(FILES, world.home)
     world.git("init", "-q", world.home / "tool")

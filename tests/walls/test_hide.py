@@ -169,3 +169,32 @@ def test_an_exception_with_no_pattern_is_pointed_out(world):
     world.write({"keys/README": ""})
     done = world.remand("exec", "--hide", "keys", "--hide", "!keys/README", "ls")
     assert done.stdout == "" and "has no effect" in done.stderr
+
+
+def test_an_option_that_matches_nothing_says_where_it_looked(world):
+    world.commit({"sub/a": ""})
+    world.write({"a.pem": "", "../../data/secret.key": ""})
+    top, sub = world.project, world.project / "sub"
+    said = world.remand("exec", "--read", "~/data", "--hide", "*.key", "--hide", "*.pem",
+                        "--hide", ".evn", "--hide", "~/data/secrets.key", "true", cwd=sub).stderr
+    assert f'--hide: "*.key" matches nothing in {top} or {sub};' in said
+    assert f'".evn" matches nothing: there is no {top}/.evn or {sub}/.evn\n' in said
+    assert f"matches nothing: there is no {world.home}/data/secrets.key\n" in said
+    assert said.count("matches nothing") == 3
+
+
+def test_nothing_is_said_of_an_option_with_a_match_or_of_a_profile(world):
+    world.commit({"sub/a": ""})
+    world.write({"keys/a.pem": "", "b.key": "", "sub/here": ""})
+    (world.project / "dangling").symlink_to("nowhere")
+    hidden = "ke?s", "*.pem", "*.key", "b.*", "keys/a.pem", "here", "dangling", "!none"
+    flags = [*profile(world, 'files: {hide: [none, "*.none"]}'),
+             *(f"--hide={text}" for text in hidden)]
+    assert world.remand("exec", *flags, "true", cwd=world.project / "sub").stderr == ""
+
+
+def test_what_only_the_pin_still_has_is_a_match(world):
+    world.write({"old": "", "a.pem": ""})
+    world.jail("true", "--pin")
+    world.host("rm", "old", "a.pem")
+    assert "matches nothing" not in world.jail("true", "--hide", "old", "--hide", "*.pem").stderr
