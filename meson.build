@@ -225,7 +225,18 @@ remand_ns = executable(
 )
 
 helper = {'install': true, 'install_dir': helper_dir}
-review_libraries = [dependency('libgit2'), dependency('libsodium'), dependency('ncursesw')]
+libgit2 = dependency('libgit2')
+# A confined review can load only the system's libraries. See review/content/libgit2.h.
+if libgit2.get_variable(pkgconfig: 'libdir', default_value: '').startswith('/usr/lib')
+  late_libgit2 = declare_dependency(
+    compile_args: '-DLOADS_LIBGIT2_LATE',
+    dependencies: libgit2.partial_dependency(compile_args: true),
+  )
+else
+  late_libgit2 = libgit2
+endif
+other_review_libraries = [dependency('libsodium'), dependency('ncursesw')]
+review_libraries = [libgit2, other_review_libraries]
 
 remand_review = executable(
   'remand-review',
@@ -236,7 +247,7 @@ remand_review = executable(
   json_sources,
   proto_headers,
   link_with: [command_line, landlock, namespaces_client, systems_store],
-  dependencies: [review_libraries, jansson, launcher_libraries],
+  dependencies: [late_libgit2, other_review_libraries, jansson, launcher_libraries],
   kwargs: helper,
 )
 

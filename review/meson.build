@@ -20,6 +20,7 @@ review_sources = files(
   'confine/dialer.c',
   'confine/editor.c',
   'content/hash.c',
+  'content/libgit2.c',
   'content/merge.c',
   'content/neighbours.c',
   'content/text.c',

@@ -4,6 +4,11 @@
 #include "review/content/neighbours.h"
 #include "review/content/text.h"
 
+static void result_free(git_merge_file_result *result)
+{
+	git_merge_file_result_free(result);
+}
+
 static int merge_by_git(const struct bytes *const texts[3], git_merge_file_options options,
 			git_merge_file_result *result)
 {
@@ -23,7 +28,7 @@ bool texts_merge_with_markers(const struct bytes *base, const struct bytes *one,
 {
 	const git_merge_file_options options = { .our_label = one_label,
 						 .their_label = other_label };
-	AUTO(git_merge_file_result_free) git_merge_file_result result = { 0 };
+	AUTO(result_free) git_merge_file_result result = { 0 };
 
 	if (merge_by_git((const struct bytes *[]){ base, one, other }, options, &result) < 0)
 		return false;
@@ -61,8 +66,8 @@ enum presence edit_in_text(const struct bytes *before, const struct bytes *after
 			   const struct bytes *text)
 {
 	const struct bytes *const texts[] = { before, text, after };
-	AUTO(git_merge_file_result_free) git_merge_file_result favoured = { 0 };
-	AUTO(git_merge_file_result_free) git_merge_file_result plain = { 0 };
+	AUTO(result_free) git_merge_file_result favoured = { 0 };
+	AUTO(result_free) git_merge_file_result plain = { 0 };
 	AUTO(bytes_free) struct bytes merged = { 0 };
 	AUTO(bytes_free) struct bytes reversed = { 0 };
 

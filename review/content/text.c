@@ -6,21 +6,6 @@
 #include "base/cleanup.h"
 #include "review/content/merge.h"
 
-void libgit2_start(void)
-{
-	static bool started;
-
-	if (started)
-		return;
-	started = true;
-	git_libgit2_init();
-
-	/* None of the user's git settings has a say in what remand shows. */
-	git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_SYSTEM, "");
-	git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_XDG, "");
-	git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_GLOBAL, "");
-}
-
 int text_load(const struct side *side, struct bytes *text)
 {
 	AUTO(content_close) struct content content = { -1 };

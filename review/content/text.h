@@ -1,10 +1,9 @@
 /* Two sides of one file, in memory, and what libgit2 makes of their difference. */
 #pragma once
 
-#include <git2.h>
-
 #include "base/files.h"
 #include "overlay/version.h"
+#include "review/content/libgit2.h"
 
 /* A larger file is never read into memory, and a patch only names it. */
 #define TEXT_LIMIT (32 << 20)
@@ -48,5 +47,3 @@ const struct side *text_spool(const struct bytes *text, const struct version *li
 /* The old text with the hunks that `wanted` marks, as such a side; NULL on failure. */
 const struct side *text_with_hunks(const struct comparison *comparison, const bool *wanted,
 				   const struct version *like);
-
-void libgit2_start(void);

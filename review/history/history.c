@@ -34,7 +34,8 @@ void history_close(struct history *history)
 		return;
 	ARRAY_FOR_EACH (scan, history->own_scans)
 		scan_free(scan);
-	git_odb_free(history->store);
+	if (history->store)
+		git_odb_free(history->store);
 	fd_close(&history->contents_fd);
 	points_close(&history->points);
 	history->review = NULL;

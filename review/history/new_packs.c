@@ -1,8 +1,6 @@
 #include "review/history/new_packs.h"
 
 #include <fcntl.h>
-#include <git2/sys/mempack.h>
-#include <git2/sys/odb_backend.h>
 #include <stdio.h>
 
 #include "base/cleanup.h"

@@ -1,9 +1,8 @@
 /* The git object store of a draft's history. It has only packs, and those have only blobs. */
 #pragma once
 
-#include <git2.h>
-
 #include "overlay/points/log.h"
+#include "review/content/libgit2.h"
 
 #define OBJECTS_DIRECTORY HISTORY_DIRECTORY "/objects"
 #define PACKS_DIRECTORY OBJECTS_DIRECTORY "/pack"

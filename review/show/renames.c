@@ -1,6 +1,5 @@
 #include "review/show/renames.h"
 
-#include <git2/sys/hashsig.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
