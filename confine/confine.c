@@ -83,5 +83,5 @@ int confine_self(const struct confinement *confinement, struct error *err)
 	if (limit_files(confinement, err) < 0 ||
 	    limit_capabilities(confinement->capabilities, err) < 0)
 		return -1;
-	return limit_calls(confinement, err);
+	return confinement->has_filter ? 0 : limit_calls(confinement, err);
 }

@@ -30,6 +30,7 @@ struct confinement {
 	bool skips_landlock;           /* scopes too, for the sake of programs that it starts */
 	uint64_t capabilities;         /* those to keep, as far as the process has them */
 	enum call_filter calls;
+	bool has_filter;        /* that one already, from an earlier confinement */
 	bool is_optional;       /* go without Landlock or seccomp on a kernel that lacks it */
 	bool keeps_environment; /* which confine_child otherwise wipes */
 };

@@ -1,5 +1,7 @@
 #include "host/git.h"
 
+#include <fcntl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -77,26 +79,68 @@ struct capture git_command(const char *directory, const struct strings *argument
 
 static struct {
 	const char *question; /* or NULL */
+	const struct bytes *input;
+	int pipe[2]; /* -1 unless git is waiting for its input */
 	struct captured git;
-} ahead;
+} ahead = { .pipe = { -1, -1 } };
 
 static const char *question_of(const char *directory, const struct strings *arguments)
 {
 	return pool_printf("%s\n%s", directory, strings_join(arguments, "\n"));
 }
 
-void git_ask_ahead(const char *directory, const struct strings *arguments)
+static bool is_ahead(const char *directory, const struct strings *arguments)
+{
+	return ahead.question && streq(ahead.question, question_of(directory, arguments));
+}
+
+static void end_input(void)
+{
+	ARRAY_FOR_EACH (end, ahead.pipe)
+		fd_close(end);
+}
+
+static void drop_ahead(void)
+{
+	AUTO(bytes_free) struct bytes unwanted = { 0 };
+
+	end_input();
+	if (ahead.question)
+		process_finish(&ahead.git, &unwanted, &(struct error){ 0 });
+	ahead.question = NULL;
+}
+
+static void begin_ahead(const char *directory, const struct strings *arguments,
+			const struct bytes *input)
 {
 	struct strings settings = git_setting_variables();
 	struct capture capture = git_command(directory, arguments, &settings);
-	AUTO(bytes_free) struct bytes unwanted = { 0 };
-	struct error ignored;
 
-	if (ahead.question)
-		process_finish(&ahead.git, &unwanted, &ignored);
-	ahead.question = git_is_installed() && process_begin(&capture, &ahead.git, &ignored) == 0
-				 ? question_of(directory, arguments)
-				 : NULL;
+	ahead.input = capture.input = input;
+	capture.input_fd = MAX(ahead.pipe[0], 0);
+	if (git_is_installed() && process_begin(&capture, &ahead.git, &(struct error){ 0 }) == 0)
+		ahead.question = question_of(directory, arguments);
+}
+
+void git_stand_by(const char *directory, const struct strings *arguments)
+{
+	drop_ahead();
+	/* Only our end may not block: git could be stuck, and what does not fit goes to another. */
+	if (pipe2(ahead.pipe, O_CLOEXEC) == 0 && fcntl(ahead.pipe[1], F_SETFL, O_NONBLOCK) == 0)
+		begin_ahead(directory, arguments, NULL);
+}
+
+void git_ask_ahead(const char *directory, const struct strings *arguments,
+		   const struct bytes *input)
+{
+	if (input && ahead.pipe[1] >= 0 && is_ahead(directory, arguments) &&
+	    write(ahead.pipe[1], input->data, input->size) == (ssize_t)input->size) {
+		ahead.input = input;
+		end_input();
+		return;
+	}
+	drop_ahead();
+	begin_ahead(directory, arguments, input);
 }
 
 int git_ask(const char *directory, const struct strings *arguments, const struct bytes *input,
@@ -107,7 +151,7 @@ int git_ask(const char *directory, const struct strings *arguments, const struct
 
 	if (!git_is_installed())
 		return error_set(err, 0, GIT_IS_MISSING);
-	if (ahead.question && !input && streq(ahead.question, question_of(directory, arguments))) {
+	if (ahead.pipe[1] < 0 && input == ahead.input && is_ahead(directory, arguments)) {
 		ahead.question = NULL;
 		return process_finish(&ahead.git, output, err);
 	}

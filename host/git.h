@@ -31,8 +31,11 @@ struct capture git_command(const char *directory, const struct strings *argument
 /* Runs git in `directory`, as process_capture does. */
 int git_ask(const char *directory, const struct strings *arguments, const struct bytes *input,
 	    struct bytes *output, struct error *err);
-/* Starts git now for a git_ask with no input that is sure to follow, and so to give any error. */
-void git_ask_ahead(const char *directory, const struct strings *arguments);
+/* Starts git now for a git_ask with that same `input` that is sure to follow and give any error. */
+void git_ask_ahead(const char *directory, const struct strings *arguments,
+		   const struct bytes *input);
+/* Starts git for a git_ask_ahead whose input is not known yet. It reads its settings now. */
+void git_stand_by(const char *directory, const struct strings *arguments);
 
 /* Whether git_ask gave `status` only because `directory` is in no repository. */
 bool git_lacks_repository(const char *directory, int status);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "base/cleanup.h"
 #include "base/files.h"
@@ -65,6 +66,14 @@ bool version_unedited(const struct version *a, const struct version *b)
 {
 	return a->kind == b->kind && a->inode == b->inode && a->mode == b->mode &&
 	       (!version_has_content(a) || (a->size == b->size && a->mtime == b->mtime));
+}
+
+int64_t ctime_now(void)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(CLOCK_REALTIME_COARSE, &now);
+	return nanoseconds(now);
 }
 
 bool version_untouched(const struct version *a, const struct version *b)

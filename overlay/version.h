@@ -68,6 +68,9 @@ static inline bool ctime_is_since(int64_t ctime, int64_t since)
 	return ctime + (ctime % SECOND ? 0 : 2LL * SECOND) >= since;
 }
 
+/* No later than the ctime of whatever changes from now on. */
+int64_t ctime_now(void);
+
 /* Whether both were taken from one file, with nothing done to it in between. */
 bool version_untouched(const struct version *a, const struct version *b);
 /* The same, but that it may have been renamed. Directories count whatever was put in them. */

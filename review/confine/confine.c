@@ -29,6 +29,7 @@ static const char *const system_files[] = {
 };
 
 static struct strings writable_directories;
+static bool has_filter;
 
 /* Where jails can no longer start, held work must still be had, so each wall is optional. */
 static int confine(const struct reads *reads, const struct strings *code, struct error *err)
@@ -47,7 +48,8 @@ static int confine(const struct reads *reads, const struct strings *code, struct
 	};
 
 	return confine_self(&(struct confinement){ files, .capabilities = OWNERS_CAPABILITIES,
-						   .calls = CALLS_OF_REVIEW, .is_optional = true },
+						   .calls = CALLS_OF_REVIEW,
+						   .has_filter = has_filter, .is_optional = true },
 			    err);
 }
 
@@ -108,7 +110,10 @@ int confine_writes(const struct strings *writable, bool applies, struct error *e
 	/* A namespace gives no right over another group's files. */
 	if (geteuid() != 0 && !any_has_other_group(writable))
 		namespaces_create(0, err);
-	return confine(&(struct reads){ 0 }, &WORDS("/"), err);
+	if (confine(&(struct reads){ 0 }, &WORDS("/"), err) < 0)
+		return -1;
+	has_filter = true;
+	return 0;
 }
 
 int confine_reads(const struct reads *reads, struct error *err)

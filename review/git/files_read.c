@@ -5,8 +5,8 @@
 #include "base/cleanup.h"
 #include "base/path.h"
 #include "host/git.h"
-#include "host/git_config.h"
 #include "host/git_directory.h"
+#include "review/git/host_settings.h"
 
 #define LIST_LIMIT (1 << 20)
 
@@ -134,43 +134,35 @@ static void name_files(const char *directory, const struct strings *names, struc
 		POOL_ADD(files, from(directory, *name));
 }
 
-/* git gives up on one that it cannot read, even if that is empty. */
-static void name_default_files(struct strings *files)
+static struct git_entries entries_of_files(const char *directory)
 {
-	const char *home = getenv("HOME"), *config = getenv("XDG_CONFIG_HOME");
-	const char *programs[] = { git_program.path, path_resolve(git_program.path).path };
-	const char *chosen[] = { getenv("GIT_CONFIG_GLOBAL"), getenv("GIT_CONFIG_SYSTEM") };
+	AUTO(bytes_free) struct bytes listing = { 0 };
+	struct git_entries all, entries = { 0 };
 
-	name_files(home, &WORDS(".gitconfig"), files);
-	name_files(config && *config ? config : from(home, ".config"),
-		   &WORDS("git/config", "git/ignore", "git/attributes"), files);
-	ARRAY_FOR_EACH (path, chosen)
-		if (*path)
-			POOL_ADD(files, *path);
-	name_files("/etc", &WORDS("gitconfig", "gitattributes"), files);
-	ARRAY_FOR_EACH (program, programs)
-		name_files(pool_keep(path_parent(*program)),
-			   &WORDS("../etc/gitconfig", "../etc/gitattributes"), files);
-}
+	if (!host_settings_recall(directory, &all)) {
+		/* If this fails, so will the next question, which is reported. */
+		git_ask(directory, &ASK_FOR_FILES, NULL, &listing, &(struct error){ 0 });
+		return git_entries_in(&listing);
+	}
+	LIST_FOR_EACH (entry, &all) {
+		struct git_entry expanded = *entry;
 
-void git_files_ask_ahead(const char *directory)
-{
-	git_ask_ahead(directory, &ASK_FOR_FILES);
+		if (starts_with(entry->value, "~/"))
+			expanded.value = pool_printf("%s%s", getenv("HOME"), entry->value + 1);
+		if (git_key_matches(entry->key, GIT_KEYS_OF_FILES))
+			POOL_ADD(&entries, expanded);
+	}
+	return entries;
 }
 
 static struct strings users_files(const char *directory, const char *top, struct strings *hooks)
 {
-	AUTO(bytes_free) struct bytes listing = { 0 };
-	struct strings files = { 0 };
-
 	if (!git_is_installed())
-		return files;
-	name_default_files(&files);
+		return (struct strings){ 0 };
 
-	/* If this fails, so will the next question, which is reported. */
-	git_ask(directory, &ASK_FOR_FILES, NULL, &listing, &(struct error){ 0 });
-
-	struct git_entries entries = git_entries_in(&listing);
+	/* git gives up on one that it cannot read, even if that is empty. */
+	struct strings files = git_default_files();
+	struct git_entries entries = entries_of_files(directory);
 
 	LIST_FOR_EACH (entry, &entries) {
 		const char *beside = pool_keep(path_parent(from(top, entry->file)));

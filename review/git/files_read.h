@@ -11,8 +11,6 @@
 void git_files_read(const char *directory, struct strings *paths, struct strings *hooks);
 /* The files of settings and rules that git would read there, even those that do not exist. */
 struct strings git_settings_files(const char *directory);
-/* Lets git work for that call while the caller does. */
-void git_files_ask_ahead(const char *directory);
 
 /* Adds the directories from which the one at `objects` borrows objects. */
 void git_alternates(const char *objects, struct strings *paths);

@@ -141,7 +141,7 @@ int ignored_find(const struct review *review, const struct points *points, const
 	asker.items.count = changes.count;
 	asker.notices = (struct strings){ 0 };
 	asker.scratch = pool_printf("%s/ignored", review->scratch);
-	if (remove_tree(AT_FDCWD, asker.scratch, err) < 0 || ignored_mark(&asker, err) < 0)
+	if (remove_tree(AT_FDCWD, asker.scratch, err) < 0 || ignored_mark(&asker, NULL, err) < 0)
 		return -1;
 	keep_what_labels_hold(&asker, points);
 	*ignored = ignored_in_review(&asker);

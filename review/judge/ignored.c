@@ -232,7 +232,12 @@ static int mark_by_draft(struct review *review, const struct strings *questions,
 	return 0;
 }
 
-int ignored_mark(struct review *review, struct error *err)
+void ignored_prepare(const struct review *review)
+{
+	git_stand_by(review->project.path, &CHECK_IGNORE);
+}
+
+int ignored_mark(struct review *review, void (*meanwhile)(const struct review *), struct error *err)
 {
 	AUTO(strings_free) struct heap_strings questions = { 0 };
 	bool any_link = false;
@@ -246,6 +251,9 @@ int ignored_mark(struct review *review, struct error *err)
 
 	AUTO(bytes_free) struct bytes input = list_questions(&VIEW_OF(questions));
 
+	git_ask_ahead(review->project.path, &CHECK_IGNORE, &input);
+	if (meanwhile)
+		meanwhile(review);
 	mark_by_host(review, &VIEW_OF(questions), &input);
 	if (!git_is_installed() || host_git_failure() ||
 	    mark_by_draft(review, &VIEW_OF(questions), &input, err) == 0)

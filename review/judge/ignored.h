@@ -3,8 +3,12 @@
 
 #include "review/review.h"
 
-/* Sets `is_ignored` and `ignored_in` of each item. */
-int ignored_mark(struct review *review, struct error *err);
+/* Lets git start up for the next ignored_mark, which is to follow at once. */
+void ignored_prepare(const struct review *review);
+/* Sets `is_ignored` and `ignored_in` of each item. If there is one, it calls `meanwhile`, unless
+ * that is NULL, while git works. */
+int ignored_mark(struct review *review, void (*meanwhile)(const struct review *),
+		 struct error *err);
 
 /* These two give sorted lists in the pool, which are empty outside a repository. */
 

@@ -6,8 +6,6 @@
 #include <sys/param.h>
 
 #include "base/path.h"
-#include "host/git.h"
-#include "host/git_config.h"
 #include "host/git_directory.h"
 #include "overlay/scan/prune.h"
 #include "overlay/scan/walk.h"
@@ -108,10 +106,7 @@ static int list_items(struct review *review, struct error *err)
 
 	review->items.items = pool_alloc(most * sizeof(struct item));
 	sort_changes(review, review->draft.project_layer, &review->scans[PROJECT_LAYER]);
-	/* For sensitive_find_in_project, so that two gits work at once. */
-	if (most)
-		git_ask_ahead(review->project.path, &GIT_CONFIG_LIST);
-	if (ignored_mark(review, err) < 0)
+	if (ignored_mark(review, sensitive_begin_finding, err) < 0)
 		return -1;
 	if (draft_has_outside_git(&review->draft)) {
 		sort_changes(review, review->draft.git_layer, &review->scans[OUTSIDE_GIT_LAYER]);

@@ -7,8 +7,10 @@
 #include "overlay/upper.h"
 #include "review/confine/confine.h"
 #include "review/git/files_read.h"
+#include "review/git/host_settings.h"
 #include "review/list/list.h"
 #include "review/sensitive/included_files.h"
+#include "review/sensitive/top_names.h"
 #include "review/sensitive/tracked.h"
 
 int review_confine_writes(struct review *review, struct error *err)
@@ -34,17 +36,40 @@ int review_confine_writes(struct review *review, struct error *err)
 	return confine_writes(&writable, true, err);
 }
 
+static void add_if_in_use(const char *project, int upper_fd, const char *path,
+			  struct strings *found)
+{
+	struct stat status;
+
+	if (!streq(path_name(path), ".git") && !streq(path_name(path), "node_modules") &&
+	    upper_covers(upper_fd, path) &&
+	    lstat(pool_printf("%s/%s", project, path), &status) == 0 && S_ISDIR(status.st_mode))
+		POOL_ADD(found, pool_printf("%s", path));
+}
+
 /* The project's directories that the draft has changed or removed. No name comes from the draft. */
 static struct strings directories_in_use(const struct review *review)
 {
+	const char *project = review->project.path;
 	AUTO_FD int upper_fd =
 		open_directory(AT_FDCWD, layer_upper_path(review->draft.path, PROJECT_LAYER));
 	struct strings found = { 0 };
 
 	POOL_ADD(&found, "");
-	for (size_t i = 0; upper_fd >= 0 && i < found.count; i++) {
+	if (upper_fd < 0)
+		return found;
+
+	/* One look, as draft_is_blank takes, spares one for each of the project's directories. */
+	AUTO(strings_free) struct heap_strings in_draft = { 0 };
+	bool is_listed = list_directory(upper_fd, &in_draft) == 0;
+	struct top_names top = top_names_of(project);
+
+	LIST_FOR_EACH (name, &top.directories)
+		if (!is_listed || strings_search(&VIEW_OF(in_draft), *name))
+			add_if_in_use(project, upper_fd, *name, &found);
+	for (size_t i = 1; i < found.count; i++) {
 		const char *directory = found.items[i];
-		AUTO_FREE char *on_host = path_join(review->project.path, directory);
+		AUTO_FREE char *on_host = path_join(project, directory);
 
 		WALK (entry, AT_FDCWD, on_host) {
 			if (!entry->parent)
@@ -54,20 +79,24 @@ static struct strings directories_in_use(const struct review *review)
 
 			AUTO_FREE char *path = path_join(directory, entry->name);
 
-			if (!streq(entry->name, ".git") && !streq(entry->name, "node_modules") &&
-			    upper_covers(upper_fd, path) && walk_stat(entry) == 0 &&
-			    S_ISDIR(entry->status.st_mode))
-				POOL_ADD(&found, pool_printf("%s", path));
+			add_if_in_use(project, upper_fd, path, &found);
 		}
 	}
 	return found;
+}
+
+void review_look_ahead(const struct review *review)
+{
+	host_settings_ask_ahead(review->project.path);
+	top_names_of(review->project.path);
+	host_settings_recall(review->project.path, &(struct git_entries){ 0 });
 }
 
 static struct reads find_reads(const struct review *review)
 {
 	const char *project = review->project.path;
 
-	git_files_ask_ahead(project);
+	host_settings_ask_ahead(project);
 
 	struct strings directories = directories_in_use(review);
 	struct reads reads = { .paths = VIEW_OF(review->also_reads) };

@@ -6,10 +6,11 @@
 #include "base/path.h"
 #include "base/resolve.h"
 #include "host/git.h"
-#include "host/git_config.h"
 #include "host/git_directory.h"
 #include "review/confine/confine.h"
 #include "review/git/host_git.h"
+#include "review/git/host_settings.h"
+#include "review/sensitive/names.h"
 
 /* Any other key, also one of a later git, may name a program to run or a file to include. */
 static const char inert_keys[] =
@@ -86,14 +87,13 @@ static void add_words(const char *project, const char *top, const char *value,
 }
 
 /* Returns whether its hooks could be listed. */
-static bool add_repository(const char *project, const char *top, const struct bytes *listing,
+static bool add_repository(const char *project, const char *top, const struct git_entries *entries,
 			   struct strings *configured)
 {
 	const char *named = git_directory_named_by(top);
 	const char *hooks = from(*named ? named : from(top, ".git"), "hooks");
-	struct git_entries entries = git_entries_in(listing);
 
-	LIST_FOR_EACH (entry, &entries) {
+	LIST_FOR_EACH (entry, entries) {
 		const char *beside = pool_keep(path_parent(from(top, entry->file)));
 
 		if (streq(entry->key, "core.hookspath"))
@@ -121,28 +121,40 @@ static bool is_partly_hidden(const char *top, int status)
 	       (status == GIT_FATAL && access(from(directory, "HEAD"), F_OK) == 0);
 }
 
-struct strings configured_paths(const char *project, const struct strings *inner_repositories,
-				const struct strings *names, struct strings *unread)
+struct strings configured_paths(const char *project, const struct strings *names,
+				struct strings *unread)
 {
 	AUTO(bytes_free) struct bytes listing = { 0 };
+	AUTO_FD int project_fd = open_directory(AT_FDCWD, project);
 	struct strings configured = { 0 };
+	struct git_entries entries;
 
-	host_git_ask(project, &GIT_CONFIG_LIST, NULL, &listing);
-	if (!add_repository(project, project, &listing, &configured))
+	if (!host_settings_recall(project, &entries)) {
+		host_git_ask(project, &GIT_CONFIG_LIST, NULL, &listing);
+		entries = git_entries_in(&listing);
+	}
+	if (!add_repository(project, project, &entries, &configured))
 		POOL_ADD(unread, "");
+	LIST_FOR_EACH (name, names)
+		if (may_have_link(project_fd, *name))
+			add(project, from(project, *name), true, &configured);
+	return configured;
+}
+
+void configured_paths_add_inner(const char *project, const struct strings *inner_repositories,
+				struct strings *configured, struct strings *unread)
+{
 	LIST_FOR_EACH (directory, inner_repositories) {
 		const char *top = from(project, *directory);
 		AUTO(bytes_free) struct bytes inner = { 0 };
 		int status = git_ask(top, &GIT_CONFIG_LIST, NULL, &inner, &(struct error){ 0 });
+		struct git_entries entries = git_entries_in(&inner);
 
 		/* What is no repository, such as a test's fixture, runs nothing. */
 		if (is_partly_hidden(top, status) ||
-		    (status == 0 && !add_repository(project, top, &inner, &configured)))
+		    (status == 0 && !add_repository(project, top, &entries, configured)))
 			POOL_ADD(unread, *directory);
 		else if (status != 0 && status != GIT_FATAL && git_is_installed())
-			add(project, top, false, &configured);
+			add(project, top, false, configured);
 	}
-	LIST_FOR_EACH (name, names)
-		add(project, from(project, *name), true, &configured);
-	return configured;
 }

@@ -7,6 +7,7 @@
 #include "review/confine/confine.h"
 #include "review/sensitive/names.h"
 #include "review/sensitive/references.h"
+#include "review/sensitive/top_names.h"
 #include "review/sensitive/tracked.h"
 
 #define TEXT_BYTES (1 << 20)
@@ -131,7 +132,8 @@ static bool is_searched(const struct included_file *file)
 
 static void follow_on_host(const struct included_file *file)
 {
-	if (faccessat(search.host_fd, file->path, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
+	if (may_have_link(search.host_fd, file->path) &&
+	    faccessat(search.host_fd, file->path, F_OK, AT_SYMLINK_NOFOLLOW) == 0)
 		add_link_targets(file);
 	if (!is_searched(file))
 		return;
@@ -164,11 +166,15 @@ static void add_if_sensitive(const char *path)
 static void add_sensitive_in(const char *directory, int depth)
 {
 	AUTO_FD int fd =
-		open_beneath(search.host_fd, *directory ? directory : ".", O_RDONLY | O_DIRECTORY);
-	AUTO(strings_free) struct heap_strings names = { 0 };
+		*directory ? open_beneath(search.host_fd, directory, O_RDONLY | O_DIRECTORY) : -1;
+	AUTO(strings_free) struct heap_strings listed = { 0 };
 
-	if (fd < 0 || list_directory(fd, &names) < 0)
+	if (*directory && (fd < 0 || list_directory(fd, &listed) < 0))
 		return;
+
+	struct strings names =
+		*directory ? VIEW_OF(listed) : top_names_of(search.project).sensitive;
+
 	LIST_FOR_EACH (name, &names) {
 		AUTO_FREE char *path =
 			path_join(directory, streq(*name, ".git") ? ".git/hooks" : *name);
@@ -229,13 +235,17 @@ void included_files_outside(const struct project *project, const struct strings 
 	}
 }
 
+void included_files_begin(const struct review *review)
+{
+	begin_search(&review->project, review->draft.project_layer->host_fd);
+}
+
 const char *included_files_find(const struct review *review)
 {
 	const struct layer *layer = review->draft.project_layer;
 	const char *previous = "";
 	size_t on_host = 0, bytes_left = DRAFT_BYTES;
 
-	begin_search(&review->project, layer->host_fd);
 	LIST_FOR_EACH (item, &review->items) {
 		const char *path = item->ignored_in ? item->ignored_in->path : item->change->path;
 

@@ -10,6 +10,8 @@
 void included_files_outside(const struct project *project, const struct strings *directories,
 			    struct strings *files);
 
+/* Before each included_files_find. It does not look at the items. */
+void included_files_begin(const struct review *review);
 /*
  * Reads the project's sensitive files, and the draft's, once `review` has its items. Returns a link
  * that the host obeys now and whose target it may not read, so that it could name any file; or

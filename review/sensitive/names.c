@@ -1,11 +1,13 @@
 #include "review/sensitive/names.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/files.h"
 #include "base/path.h"
 
 #define INCLUDES_FILES true
@@ -209,4 +211,11 @@ bool link_target_is_program(const char *target)
 			return true;
 	return fnmatch("*/bin/*", target, 0) == 0 && stat(target, &status) == 0 &&
 	       S_ISREG(status.st_mode) && (status.st_mode & S_IXUSR);
+}
+
+bool may_have_link(int dir_fd, const char *path)
+{
+	AUTO_FD int fd = open_without_links(dir_fd, path, O_PATH);
+
+	return fd < 0 && errno != ENOENT;
 }

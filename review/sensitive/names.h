@@ -39,3 +39,7 @@ bool link_target_is_program(const char *target);
 
 /* What follows the first slash, or NULL. */
 const char *next_component(const char *tail);
+
+/* Whether it is worth resolving. Most sensitive names are missing or plain, which one call tells.
+ */
+bool may_have_link(int dir_fd, const char *path);

@@ -1,7 +1,5 @@
 #include "review/sensitive/sensitive.h"
 
-#include <git2/sys/repository.h>
-
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/path.h"
@@ -38,6 +36,7 @@ static struct strings configured;
 /* What the confinement kept from being read. The changes that may depend on it are sensitive. */
 static struct strings unread_repositories;
 static const char *unread_link;
+static bool has_begun_finding;
 
 static void add_repositories_above(const struct review *review, const char *path,
 				   const char *previous, struct strings *found)
@@ -72,12 +71,24 @@ static struct strings inner_repositories(const struct review *review)
 	return found;
 }
 
-void sensitive_find_in_project(const struct review *review)
+void sensitive_begin_finding(const struct review *review)
 {
-	struct strings names = name_rules_literal(), inner = inner_repositories(review);
+	struct strings names = name_rules_literal();
 
 	unread_repositories.count = 0;
-	configured = configured_paths(review->project.path, &inner, &names, &unread_repositories);
+	configured = configured_paths(review->project.path, &names, &unread_repositories);
+	included_files_begin(review);
+	has_begun_finding = true;
+}
+
+void sensitive_find_in_project(const struct review *review)
+{
+	struct strings inner = inner_repositories(review);
+
+	if (!has_begun_finding)
+		sensitive_begin_finding(review);
+	has_begun_finding = false;
+	configured_paths_add_inner(review->project.path, &inner, &configured, &unread_repositories);
 	unread_link = included_files_find(review);
 }
 

@@ -12,6 +12,8 @@ const char *sensitive_if_checked_out(const char *project, const struct layer *la
 
 /* Reads this project's git configuration and sensitive files. Call it before those two. */
 void sensitive_find_in_project(const struct review *review);
+/* Does the part of that ahead which does not depend on the items. */
+void sensitive_begin_finding(const struct review *review);
 
 /* Adds patterns of files.sensitive, in the syntax of .gitignore, for the rest of this process. */
 int sensitive_add_patterns(const struct strings *patterns, struct error *err);

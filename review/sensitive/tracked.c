@@ -1,7 +1,6 @@
 #include "review/sensitive/tracked.h"
 
 #include <inttypes.h>
-#include <time.h>
 
 #include "base/cleanup.h"
 #include "base/path.h"
@@ -40,13 +39,11 @@ static const char *git_directory_of(const char *project)
  */
 static bool will_show_changes(const struct strings *files)
 {
-	struct timespec now;
+	int64_t now = ctime_now();
 	struct stat status;
 
-	clock_gettime(CLOCK_REALTIME_COARSE, &now);
 	LIST_FOR_EACH (file, files)
-		if (stat(*file, &status) < 0 ||
-		    ctime_is_since(nanoseconds(status.st_ctim), nanoseconds(now)))
+		if (stat(*file, &status) < 0 || ctime_is_since(nanoseconds(status.st_ctim), now))
 			return false;
 	return true;
 }

@@ -167,9 +167,8 @@ FUZZ_TARGET(git_obeyed)
 	program_answer = answer;
 	git_program.path = "git";
 
-	struct strings paths =
-		configured_paths(pool_printf("%s/app", scratch), &(struct strings){ 0 },
-				 &(struct strings){ 0 }, &(struct strings){ 0 });
+	struct strings paths = configured_paths(pool_printf("%s/app", scratch),
+						&(struct strings){ 0 }, &(struct strings){ 0 });
 
 	LIST_FOR_EACH (path, &paths)
 		EXPECT(**path != '/' && !path_has_component(*path, ".."));
