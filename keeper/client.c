@@ -26,14 +26,19 @@ static KeeperRequest request_for(KeeperRequest__Kind kind)
 }
 
 /* NULL if the keeper went away without an answer. */
+static KeeperReply *hear(int socket_fd, const char *directory, struct channel_fds *fds)
+{
+	if (wait_for_input(socket_fd, (struct wait){ THE_DRAFT, directory }, &(struct error){ 0 }) <
+	    0)
+		return NULL;
+	return channel_receive(socket_fd, &keeper_reply__descriptor, fds);
+}
+
 static KeeperReply *ask(int socket_fd, const char *directory, const KeeperRequest *request,
 			struct channel_fds *fds)
 {
-	if (channel_send(socket_fd, &request->base, NULL) < 0 ||
-	    wait_for_input(socket_fd, (struct wait){ THE_DRAFT, directory }, &(struct error){ 0 }) <
-		    0)
-		return NULL;
-	return channel_receive(socket_fd, &keeper_reply__descriptor, fds);
+	return channel_send(socket_fd, &request->base, NULL) < 0 ? NULL
+								 : hear(socket_fd, directory, fds);
 }
 
 struct keeper_call keeper_call_new(const char *draft, const char *project)
@@ -168,9 +173,8 @@ int keeper_leave(struct keeper_call *call, struct error *err)
 bool keeper_visit(const char *draft, struct keeper_visit *visit)
 {
 	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__SCAN);
-	AUTO_FD int directory_fd = open_directory(AT_FDCWD, draft);
 
-	*visit = (struct keeper_visit){ service_dial(directory_fd) };
+	*visit = (struct keeper_visit){ keeper_dial(draft) };
 	if (visit->socket_fd < 0)
 		return false;
 
@@ -199,16 +203,6 @@ bool keeper_scan(const char *draft)
 	return keeper_visit(draft, &visit);
 }
 
-void keeper_begin_retiring(const char *directory)
-{
-	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__RETIRE);
-	AUTO_FD int directory_fd = open_directory(AT_FDCWD, directory);
-	AUTO_FD int socket_fd = service_dial(directory_fd);
-
-	if (socket_fd >= 0)
-		channel_send(socket_fd, &request.base, NULL);
-}
-
 int keeper_retire(const char *directory, int *lock_fd, struct error *err)
 {
 	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__RETIRE);
@@ -226,4 +220,36 @@ int keeper_retire(const char *directory, int *lock_fd, struct error *err)
 		if (busy)
 			return 0;
 	}
+}
+
+int keeper_dial(const char *directory)
+{
+	AUTO_FD int directory_fd = open_directory(AT_FDCWD, directory);
+
+	return service_dial(directory_fd);
+}
+
+void keeper_ask_to_unmount(const char *directory, int *socket_fd)
+{
+	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__UNMOUNT);
+
+	if (*socket_fd >= 0 && channel_send(*socket_fd, &request.base, NULL) == 0)
+		return;
+	fd_replace(socket_fd, keeper_dial(directory));
+	if (*socket_fd >= 0 && channel_send(*socket_fd, &request.base, NULL) < 0)
+		fd_close(socket_fd);
+}
+
+int keeper_await_unmount(const char *directory, int *socket_fd, int *lock_fd, struct error *err)
+{
+	AUTO(channel_fds_close) struct channel_fds fds = { 0 };
+	AUTO(message_free) KeeperReply *reply = hear(*socket_fd, directory, &fds);
+
+	if (reply && !reply->jails_run && fds.count) {
+		*lock_fd = fd_take(fds.items);
+		return 0;
+	}
+	*lock_fd = -1;
+	fd_close(socket_fd);
+	return reply && reply->jails_run ? 0 : keeper_retire(directory, lock_fd, err);
 }

@@ -94,6 +94,14 @@ static int serve_mount(struct keeper *keeper, const MountRequest *request, struc
 	return 0;
 }
 
+static bool lies_under_another(const struct keeper *keeper, const struct held_overlay *overlay)
+{
+	LIST_FOR_EACH (other, &keeper->overlays)
+		if (!overlay->ephemeral && other->ephemeral && other->layer == overlay->layer)
+			return true;
+	return false;
+}
+
 static void unmount(struct keeper *keeper, struct held_overlay *overlay)
 {
 	overlay_unmount(&overlay->fd);
@@ -152,7 +160,7 @@ static int serve(struct keeper *keeper, const MountRequest *request, int *fd, st
 			       ? error_set(err, errno, "refresh the draft's overlay")
 			       : 0;
 	case MOUNT_REQUEST__KIND__UNMOUNT:
-		if (!overlay || !overlay->ephemeral)
+		if (!overlay || lies_under_another(keeper, overlay))
 			return refuse(err);
 		unmount(keeper, overlay);
 		return 0;

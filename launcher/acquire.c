@@ -191,6 +191,7 @@ static int join_services(struct launch *launch, struct error *err)
 {
 	if (services_call(&launch->services, &launch->acquired, err) < 0)
 		return -1;
+	last_review_start_ahead(&launch->last_review, launch->plan);
 	new_files_begin(&launch->new_files, launch->invocation, launch->plan);
 
 	struct error failure;

@@ -1,5 +1,4 @@
 /* The last step of a start: gives back what was acquired, and deals with what the jail has left. */
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/process.h"
@@ -45,16 +44,6 @@ static bool auto_has_work(const struct keeper_call *call)
 	       lately_applied_were_saved(call->directory, call->project);
 }
 
-static void apply_draft(const struct launch *launch, const int streams[3])
-{
-	const struct keeper_call *call = &launch->services.keeper;
-
-	/* It then unmounts the draft while remand-review is being loaded. */
-	if (!call->reply->jails_run)
-		keeper_begin_retiring(call->directory);
-	run_review(launch, pool_printf("auto:%" PRId64, launch->began), streams);
-}
-
 /* Applies the draft, offers its review or sums it up, as the workspace has it. */
 static void leave_draft(struct launch *launch)
 {
@@ -71,7 +60,8 @@ static void leave_draft(struct launch *launch)
 		       launch->services.draft);
 	} else if (launch->plan->workspace == WORKSPACE__MODE__auto) {
 		if (auto_has_work(call))
-			apply_draft(launch, only_stderr);
+			last_review_run(&launch->last_review, launch->plan, launch->began,
+					call->reply->jails_run);
 	} else if (launch->plan->workspace == WORKSPACE__MODE__review) {
 		if (person_is_watching(launch))
 			run_review(launch, "offer", all_streams);
@@ -127,6 +117,7 @@ int launch_finish(struct launch *launch, bool has_failed, struct error *err)
 			leave_draft(launch);
 		shared_tmp_trim(&launch->acquired);
 	}
+	last_review_dismiss(&launch->last_review);
 	if (leave_results(launch, err) < 0)
 		return -1;
 	session_share_interrupt(&launch->jail.session, outcome);

@@ -7,6 +7,7 @@
 #include "launcher/home/new_files.h"
 #include "launcher/login.h"
 #include "launcher/quiet_apply.h"
+#include "launcher/review_start.h"
 #include "launcher/run_report.h"
 #include "launcher/services.h"
 #include "launcher/system_layer.h"
@@ -26,6 +27,7 @@ struct launch {
 	struct services services;
 	struct new_files new_files;
 	struct quiet_apply quiet_apply;
+	struct last_review last_review;
 	struct cgroup *cgroup; /* or NULL */
 
 	/* Step 3, start. */

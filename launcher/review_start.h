@@ -12,3 +12,23 @@ enum review_place {
 
 pid_t review_start(const struct plan *plan, const char *word, const int streams[3],
 		   enum review_place place, struct error *err);
+
+/*
+ * The review that applies a draft of workspace auto when a command ends. To load and confine it
+ * takes about as long as a short jail, so it can be started ahead, and then waits for its cue.
+ */
+struct last_review {
+	pid_t pid;     /* 0 if none was started */
+	int socket_fd; /* the other end is its stdin */
+};
+
+/*
+ * Only if the draft's last command ran alone and needed one, since it slows a command that writes
+ * nothing. A failure comes up again, and is reported, in last_review_run.
+ */
+void last_review_start_ahead(struct last_review *review, const struct plan *plan);
+/* Returns when it has done its work. `command_began` is by the clock that stamps files. */
+void last_review_run(struct last_review *review, const struct plan *plan, int64_t command_began,
+		     bool jails_run);
+/* Accepts one that was not started, or has been run. */
+void last_review_dismiss(struct last_review *review);

@@ -4,21 +4,26 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <sodium.h>
 #include <sys/param.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/cleanup.h"
 #include "base/output.h"
+#include "base/process.h"
 #include "base/status.h"
 #include "cli/options.h"
 #include "host/jail_writable.h"
+#include "keeper/client.h"
 #include "namespaces/directory.h"
 #include "review/apply/apply.h"
 #include "review/ask/interactive.h"
 #include "review/history/pack.h"
 #include "review/history/verbs.h"
+#include "review/judge/ignored.h"
 #include "review/list/list.h"
 #include "review/screen/screen.h"
 #include "review/show/diff.h"
@@ -32,8 +37,8 @@
 #include "review/state/pins.h"
 #include "review/sync/job.h"
 
-/* After it comes the time at which the jail began, as a ctime would have it. */
-#define AUTO_ENDING "auto:"
+/* What the review has found out before its cue, such as which git to run, gets no older. */
+#define CUE_PATIENCE_MS 1000
 
 static struct diff_form form_of(const struct invocation *invocation, const struct review *review)
 {
@@ -136,23 +141,46 @@ static int run_verb(const struct invocation *invocation, struct review *review,
 				 : show(invocation, review, others, &selection, err);
 }
 
-/* The launcher asks for one of these when a jail has ended, or the draft is quiet. */
-static int finish_jail(const char *ending, struct review *review, struct error *err)
+static bool cue_comes_in_time(struct review *review)
 {
+	struct pollfd cue = { STDIN_FILENO, POLLIN };
+	int64_t too_late = monotonic_ms() + CUE_PATIENCE_MS;
 
+	if (poll(&cue, 1, 0) == 1)
+		return true;
+	review_look_ahead(review);
+	review->keeper_fd = keeper_dial(review->draft.path);
+	/* The clock counts too, since this process may have been stopped. */
+	return poll(&cue, 1, CUE_PATIENCE_MS) == 1 && monotonic_ms() < too_late;
+}
+
+/* See launcher/review_start.h. Returns when the jail began, as a ctime; or 0 to do nothing. */
+static int64_t wait_for_cue(struct review *review)
+{
+	int64_t began;
+
+	if (!cue_comes_in_time(review) ||
+	    read(STDIN_FILENO, &began, sizeof(began)) != sizeof(began))
+		return 0;
+	send(STDIN_FILENO, "", 1, MSG_NOSIGNAL);
+	if (review->exists)
+		keeper_ask_to_unmount(review->draft.path, &review->keeper_fd);
+	return began;
+}
+
+/* The launcher asks for one of these when a jail has ended, or the draft is quiet. */
+static int finish_jail(const char *ending, struct occasion occasion, struct review *review,
+		       struct error *err)
+{
 	if (!review->exists)
 		return STATUS_DONE;
 	if (streq(ending, "notice"))
 		return exit_notice_print(review, err);
+	if (!occasion.is_quiet)
+		ignored_prepare(review);
 	if (review_lock(review, CHANGES_DRAFT, err) < 0)
 		return -1;
-	if (streq(ending, "quiet"))
-		return review_apply_unasked(review, (struct occasion){ .is_quiet = true }, err);
-	return review_apply_unasked(
-		review,
-		(struct occasion){ .command_began =
-					   strtoll(ending + strlen(AUTO_ENDING), NULL, 10) },
-		err);
+	return review_apply_unasked(review, occasion, err);
 }
 
 /* The draft has the patterns that its jails had. These are the ones that were added since. */
@@ -180,10 +208,12 @@ static void read_sensitive_patterns(const struct request *request, struct review
 static void mark_project(const struct invocation *invocation, const char *ending,
 			 const struct review *review)
 {
+	/* That of auto may be started before its jail has written anything. */
+	bool may_get_files = streq(ending, "auto") || !draft_is_blank(review->draft.path);
 	struct error err;
 
 	if (invocation->verb->id & (VERB_APPLY | VERB_REVIEW) && !invocation->dry_run &&
-	    !streq(ending, "notice") && !draft_is_blank(review->draft.path) &&
+	    !streq(ending, "notice") && may_get_files &&
 	    jail_writable_mark(&review->places, review->project.path, &err) < 0)
 		report("%s", err.text);
 }
@@ -233,6 +263,7 @@ static int work_on_draft(const struct invocation *invocation, const char *ending
 	struct other_drafts others = { 0 };
 	struct pin_guard pin = { .may_end = invocation->verb->id & (VERB_APPLY | VERB_DISCARD) &&
 					    !invocation->dry_run };
+	struct occasion occasion = { .is_quiet = streq(ending, "quiet") };
 	bool asks = *ending ? streq(ending, "offer") : invocation->verb->id == VERB_REVIEW;
 	bool fills_screen = asks && !invocation->plain && review->exists && screen_prepare(review);
 
@@ -243,6 +274,8 @@ static int work_on_draft(const struct invocation *invocation, const char *ending
 	if (prepare_for_history(invocation, review, err) < 0 ||
 	    review_confine_writes(review, err) < 0)
 		return -1;
+	if (streq(ending, "auto") && !(occasion.command_began = wait_for_cue(review)))
+		return STATUS_DONE;
 	if (!*ending && draft_is_blank(review->draft.path))
 		adopt_suggest(&review->places, &review->project);
 	if (review->exists)
@@ -253,7 +286,7 @@ static int work_on_draft(const struct invocation *invocation, const char *ending
 		return -1;
 
 	int status = asks      ? review_interactively(review, *ending, fills_screen, err)
-		     : *ending ? finish_jail(ending, review, err)
+		     : *ending ? finish_jail(ending, occasion, review, err)
 			       : run_verb(invocation, review, &others, err);
 
 	review_unlock(review);
@@ -334,8 +367,7 @@ int main(int argc, char **argv)
 
 	/* The launcher puts one of these before the verb. */
 	bool is_for_launcher =
-		argc > 1 && (strings_contain(&WORDS("offer", "notice", "quiet"), argv[1]) ||
-			     starts_with(argv[1], AUTO_ENDING));
+		argc > 1 && strings_contain(&WORDS("offer", "notice", "quiet", "auto"), argv[1]);
 	const char *ending = is_for_launcher ? argv[1] : "";
 
 	if (invocation_parse(argc - is_for_launcher, argv + is_for_launcher, &invocation, &err) < 0)
@@ -345,5 +377,9 @@ int main(int argc, char **argv)
 	int status = dispatch(&invocation, ending, &err);
 
 	pager_finish(pager);
-	return output_finish(status, &err);
+	status = output_finish(status, &err);
+	/* The launcher, and whoever reads its stderr, need not wait for our helpers to end. */
+	if (streq(ending, "auto"))
+		close_range(STDIN_FILENO, STDERR_FILENO, 0);
+	return status;
 }

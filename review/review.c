@@ -17,7 +17,8 @@
 
 int review_find(struct review *review, const char *project, const char *name, struct error *err)
 {
-	*review = (struct review){ .name = name, .unmounted_fd = -1, .turn_fd = -1 };
+	*review =
+		(struct review){ .name = name, .unmounted_fd = -1, .keeper_fd = -1, .turn_fd = -1 };
 	if (places_find(&review->places, err) < 0 ||
 	    project_find(&review->places, project, &review->project, err) < 0)
 		return -1;
@@ -56,13 +57,22 @@ static int wait_for_turn(struct review *review, struct error *err)
 	return wait_for_lock(review->turn_fd, review->project.state, err);
 }
 
+static int unmount_if_idle(struct review *review, struct error *err)
+{
+	const char *draft = review->draft.path;
+
+	return review->keeper_fd >= 0
+		       ? keeper_await_unmount(draft, &review->keeper_fd, &review->unmounted_fd, err)
+		       : keeper_retire(draft, &review->unmounted_fd, err);
+}
+
 /* Returns 1, with the lock let go again, if the jails that were running have ended meanwhile. */
 static int lock(struct review *review, enum intent intent, struct error *err)
 {
 	AUTO(keeper_end_visit) struct keeper_visit visit = { -1 };
 	struct draft *draft = &review->draft;
 
-	if (intent == CHANGES_DRAFT && keeper_retire(draft->path, &review->unmounted_fd, err) < 0)
+	if (intent == CHANGES_DRAFT && unmount_if_idle(review, err) < 0)
 		return -1;
 	review->keeper_waits = intent == SERVES_IDLE_KEEPER || intent == SERVES_BUSY_KEEPER;
 	review->is_unmounted = intent == SERVES_IDLE_KEEPER || review->unmounted_fd >= 0;
@@ -129,6 +139,7 @@ void review_unlock(struct review *review)
 	draft_unlock(&review->draft);
 	fd_close(&review->turn_fd);
 	fd_close(&review->unmounted_fd);
+	fd_close(&review->keeper_fd);
 	review->is_unmounted = false;
 	trash_empty(review->draft.fd);
 

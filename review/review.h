@@ -53,6 +53,7 @@ struct review {
 	const char *git_directory; /* if it is outside the project */
 	struct draft draft;
 	int unmounted_fd; /* the lock that keeps jails out; -1 if it is not held here */
+	int keeper_fd;    /* from keeper_ask_to_unmount, for the next lock; or -1 */
 	int turn_fd; /* the lock that keeps the project's other drafts from being applied; or -1 */
 	bool is_unmounted, jails_run;
 	bool keeper_waits;  /* for this process, and so must not be asked anything */

@@ -16,6 +16,14 @@ bool worker_has_jails(const struct worker *worker)
 	return false;
 }
 
+bool worker_waits_for_review(const struct worker *worker)
+{
+	LIST_FOR_EACH (client, &worker->clients)
+		if (client->has_unmounted_draft)
+			return true;
+	return false;
+}
+
 static void forget_request(struct worker_client *client)
 {
 	message_free(&client->request);
@@ -165,7 +173,7 @@ static int answer_join(struct worker *worker, struct worker_client *client)
 		worker_retire(worker);
 		return 0;
 	}
-	client->is_running = result == 0;
+	client->is_running = client->was_given_overlay = result == 0;
 	if (result == 0 && join.request->access == KEEPER_REQUEST__ACCESS__WRITABLE) {
 		if (join.is_first)
 			point_taker_begin_command(&worker->point_taker, draft);
@@ -217,7 +225,7 @@ static int answer_leave(struct worker *worker, struct worker_client *client)
 }
 
 /* The client scans too, and will report what fails. But only we know which directories moved. */
-static int answer_scan(struct worker *worker, const struct worker_client *client)
+static int answer_scan(struct worker *worker, struct worker_client *client)
 {
 	KeeperReply reply = KEEPER_REPLY__INIT;
 	struct channel_fds overlays = { 0 };
@@ -230,27 +238,75 @@ static int answer_scan(struct worker *worker, const struct worker_client *client
 		if (reply.jails_run)
 			overlays.items[overlays.count++] = layer->layer->merged_fd;
 	worker->draft.has_lent_overlay |= reply.jails_run;
+	client->was_given_overlay |= reply.jails_run;
 	channel_send(client->socket_fd, &reply.base, &overlays);
 	return 0;
+}
+
+static bool any_may_hold_overlay(const struct worker *worker)
+{
+	LIST_FOR_EACH (client, &worker->clients)
+		if (client->was_given_overlay && (client->socket_fd >= 0 || client->init_fd >= 0))
+			return true;
+	return false;
+}
+
+/* With the answer goes our lock, so that no keeper mounts the draft even if this one ends. */
+static int answer_unmount(struct worker *worker, struct worker_client *client)
+{
+	struct mounted_draft *draft = &worker->draft;
+	KeeperReply reply = KEEPER_REPLY__INIT;
+
+	if (any_may_hold_overlay(worker))
+		return MUST_WAIT;
+
+	int result = draft->is_mounted ? mounted_draft_unmount(draft, &(struct error){ 0 }) : -1;
+
+	if (result == MUST_WAIT)
+		return MUST_WAIT;
+	if (result < 0) {
+		worker_retire(worker);
+		return 0;
+	}
+	client->has_unmounted_draft = true;
+	worker->linger.has_begun = false;
+	channel_send(client->socket_fd, &reply.base,
+		     &(struct channel_fds){ { SERVICE_LOCK_FD }, 1 });
+	return 0;
+}
+
+static void mount_again(struct worker *worker, struct worker_client *review)
+{
+	review->has_unmounted_draft = false;
+	worker->idle_since = monotonic_ms();
+	point_taker_forget_changes(&worker->point_taker);
+	if (!worker->is_retiring && !join_mount_again(&worker->draft))
+		worker_retire(worker);
 }
 
 static int answer(struct worker *worker, struct worker_client *client, bool another_waits)
 {
 	switch (client->request->kind) {
 	case KEEPER_REQUEST__KIND__JOIN:
-		return point_taker_delays_start(&worker->point_taker, &worker->draft)
+		return worker_waits_for_review(worker) ||
+				       point_taker_delays_start(&worker->point_taker,
+								&worker->draft)
 			       ? MUST_WAIT
 			       : answer_join(worker, client);
 	case KEEPER_REQUEST__KIND__LEAVE:
 		return answer_leave(worker, client);
-	default:
-		if (client->request->kind != KEEPER_REQUEST__KIND__RETIRE ||
-		    worker_has_jails(worker))
+	case KEEPER_REQUEST__KIND__RETIRE:
+	case KEEPER_REQUEST__KIND__UNMOUNT:
+		if (worker_has_jails(worker))
 			return answer_scan(worker, client);
 		if (another_waits)
 			return MUST_WAIT;
+		if (client->request->kind == KEEPER_REQUEST__KIND__UNMOUNT)
+			return answer_unmount(worker, client);
 		worker_retire(worker);
 		return 0;
+	default:
+		return answer_scan(worker, client);
 	}
 }
 
@@ -258,6 +314,9 @@ bool worker_answer(struct worker *worker)
 {
 	bool any_waits = false;
 
+	LIST_FOR_EACH (client, &worker->clients)
+		if (client->has_unmounted_draft && client->socket_fd < 0)
+			mount_again(worker, client);
 	LIST_FOR_EACH (client, &worker->clients)
 		if (client->is_running && client->socket_fd < 0 && client->init_fd < 0 &&
 		    end_killed_jail(worker, client) == MUST_WAIT)

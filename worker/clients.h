@@ -17,6 +17,8 @@ struct worker_client {
 	struct jail_mount mounts[MOST_LAYERS];
 	bool watches_files; /* so its jail has `news_fd` */
 	int news_fd;
+	bool was_given_overlay;
+	bool has_unmounted_draft; /* it is a review, and no jail starts until it hangs up */
 };
 
 struct worker {
@@ -29,6 +31,7 @@ struct worker {
 };
 
 bool worker_has_jails(const struct worker *worker);
+bool worker_waits_for_review(const struct worker *worker);
 /* A client that gets no answer tries again, and starts the next keeper. */
 void worker_retire(struct worker *worker);
 

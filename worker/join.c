@@ -134,6 +134,41 @@ static int prune_and_mount(struct mounted_draft *mounted, const struct join *joi
 	return 0;
 }
 
+static bool mount_blank_draft(struct mounted_draft *mounted)
+{
+	struct error ignored;
+
+	if (!draft_is_blank(mounted->path) || draft_has_superseded(&mounted->draft))
+		return false;
+	/* A new overlay remembers nothing, so what the host has done until now takes no refresh. */
+	LIST_FOR_EACH (layer, &mounted->layers) {
+		host_saves_take(layer);
+		watch_take_events(&layer->watch);
+		watch_forget_moves(&layer->watch);
+		layer->may_be_stale = false;
+		layer->quiet = (struct quiet){ 0 };
+	}
+	if (prune(mounted, &VIEW_OF(mounted->hidden), &ignored) < 0 ||
+	    mounted_draft_catch_up(mounted, true))
+		return false;
+	LIST_FOR_EACH (layer, &mounted->layers) {
+		mounted_layer_schedule_scan(layer);
+		if (mount_layer(layer, &(KeeperReply){ 0 }, &ignored) < 0 ||
+		    mounted_layer_scan(layer, &ignored) < 0)
+			return false;
+	}
+	return true;
+}
+
+bool join_mount_again(struct mounted_draft *mounted)
+{
+	if (mounted_draft_try_lock(mounted, &(struct error){ 0 }) != 0)
+		return false;
+	mounted->is_mounted = !mounted->draft.pinned_at && mount_blank_draft(mounted);
+	draft_unlock(&mounted->draft);
+	return mounted->is_mounted;
+}
+
 static int begin_session(struct mounted_draft *mounted, struct error *err)
 {
 	mounted->baseline = (struct timer){ 0 };

@@ -15,5 +15,11 @@ struct join {
  */
 const char *join_mismatch(struct mounted_draft *mounted, const struct join *join);
 
+/*
+ * After mounted_draft_unmount, and before the next jail asks. Returns false if a new keeper is to
+ * do it, as for any draft that still holds something.
+ */
+bool join_mount_again(struct mounted_draft *mounted);
+
 /* May return MUST_WAIT. */
 int join_prepare(struct mounted_draft *mounted, const struct join *join, struct error *err);

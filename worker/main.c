@@ -63,6 +63,9 @@ static void fill_events(const struct worker *worker, struct pollfd *events)
 	if (worker->is_retiring)
 		return;
 	events[LISTENER].fd = SERVICE_LISTENER_FD;
+	/* Its apply would wake us for each file. */
+	if (worker_waits_for_review(worker))
+		return;
 	if (worker->linger.has_begun)
 		events[HOST_MOUNTS] = (struct pollfd){ draft->submounts.fd, POLLPRI };
 	events[JOB].fd = draft->job ? draft->job_fd : -1;

@@ -65,6 +65,20 @@ int mounted_draft_scan(struct mounted_draft *mounted, struct error *err)
 	return result;
 }
 
+int mounted_draft_unmount(struct mounted_draft *mounted, struct error *err)
+{
+	/* A review that has the lock may have the overlay too. */
+	int result = mounted_draft_try_lock(mounted, err);
+
+	if (result != 0)
+		return result;
+	mounted->is_mounted = false;
+	LIST_FOR_EACH (layer, &mounted->layers)
+		result = result ?: mounted_layer_unmount(layer, err);
+	draft_unlock(&mounted->draft);
+	return result;
+}
+
 enum lag mounted_draft_catch_up(struct mounted_draft *mounted, bool begins_session)
 {
 	enum lag most = LAG_NONE;

@@ -54,6 +54,9 @@ void mounted_draft_add_notice(struct mounted_draft *mounted, const char *notice)
 /* Records the bases of what was written since the last time. Takes the lock. */
 int mounted_draft_scan(struct mounted_draft *mounted, struct error *err);
 
+/* Takes the lock. After a failure the worker has to end. */
+int mounted_draft_unmount(struct mounted_draft *mounted, struct error *err);
+
 /* host_events_catch_up for each layer. Returns the greatest lag that is left. */
 enum lag mounted_draft_catch_up(struct mounted_draft *mounted, bool begins_session);
 

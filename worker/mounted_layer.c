@@ -113,6 +113,16 @@ int mounted_layer_mount(struct mounted_layer *mounted, struct error *err)
 	return layer_open_merged(layer, err);
 }
 
+int mounted_layer_unmount(struct mounted_layer *mounted, struct error *err)
+{
+	mounted->keeps_saves = false;
+	host_saves_drop(mounted);
+	/* An apply moves those directories to the undo store, where their watches would stay. */
+	inotify_share_unwatch_all(mounted->inotify_fd);
+	fd_close(&mounted->layer->merged_fd);
+	return ask_keeper(MOUNT_REQUEST__KIND__UNMOUNT, mounted->number, 0, err);
+}
+
 static void note_if_outdated(struct mounted_layer *mounted, const struct side *host)
 {
 	if (!mounted->outdated && upper_copy_is_outdated(mounted->layer, host))

@@ -66,6 +66,8 @@ int mounted_layer_refresh(struct mounted_layer *mounted, struct error *err);
 
 int mounted_layer_prune(struct mounted_layer *mounted, struct error *err);
 int mounted_layer_mount(struct mounted_layer *mounted, struct error *err);
+/* Ends the session too. No jail may hold the overlay. */
+int mounted_layer_unmount(struct mounted_layer *mounted, struct error *err);
 /* Records the bases of what was written since the last time. */
 int mounted_layer_scan(struct mounted_layer *mounted, struct error *err);
 /* The same, but it stops as soon as `yield_fd` has input, and is then due again. */

@@ -101,6 +101,11 @@ void point_taker_begin_command(struct point_taker *taker, struct mounted_draft *
 	draft_unlock(&draft->draft);
 }
 
+void point_taker_forget_changes(struct point_taker *taker)
+{
+	*taker = (struct point_taker){ taker->points };
+}
+
 bool point_taker_wants(struct point_taker *taker, const struct mounted_draft *draft, int64_t joined)
 {
 	note_scans(taker, draft);

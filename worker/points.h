@@ -25,6 +25,9 @@ struct point_taker {
  */
 void point_taker_begin_command(struct point_taker *taker, struct mounted_draft *draft);
 
+/* Call when a review has emptied the draft, and so has taken the points for that. */
+void point_taker_forget_changes(struct point_taker *taker);
+
 /* Whether the end of a command may be worth a point. It was admitted at `joined`, a ctime. */
 bool point_taker_wants(struct point_taker *taker, const struct mounted_draft *draft,
 		       int64_t joined);

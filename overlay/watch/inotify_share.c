@@ -29,6 +29,7 @@ struct range {
 struct instance {
 	int fd;
 	int last_watch; /* the kernel numbers them upwards */
+	int last_removed;
 	size_t watches;
 };
 
@@ -162,6 +163,14 @@ int inotify_share_watch(int inotify_fd, int directory_fd, uint32_t mask)
 		return number;
 	inotify_rm_watch(inotify_fd, number);
 	return -1;
+}
+
+void inotify_share_unwatch_all(int inotify_fd)
+{
+	struct instance *instance = instance_of(inotify_fd);
+
+	while (instance && instance->last_removed < instance->last_watch)
+		inotify_rm_watch(inotify_fd, ++instance->last_removed);
 }
 
 ssize_t inotify_share_read(int inotify_fd, char *events, size_t size)

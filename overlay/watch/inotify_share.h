@@ -20,6 +20,7 @@ bool inotify_share_leaves_room(void);
 /* The instance does not block. */
 int inotify_share_init(void);
 int inotify_share_watch(int inotify_fd, int directory_fd, uint32_t mask);
+void inotify_share_unwatch_all(int inotify_fd);
 /* `events` is aligned for them. */
 ssize_t inotify_share_read(int inotify_fd, char *events, size_t size);
 void inotify_share_close(int *inotify_fd);

@@ -252,6 +252,13 @@ void watch_continue(struct watch *watch, int host_fd, int64_t since)
 	watch->events = HOST_CHANGED_ALL;
 }
 
+void watch_forget_moves(struct watch *watch)
+{
+	LIST_FOR_EACH (marks, &watch->marks)
+		*marks |= HAS_STAYED;
+	watch->may_have_moved = false;
+}
+
 bool watch_has_work(const struct watch *watch)
 {
 	return watch->needs_pass || watch->pending.count;

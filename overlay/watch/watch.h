@@ -81,6 +81,9 @@ static inline void watch_begin_session(struct watch *watch)
 	watch->needs_pass |= watch->may_have_moved;
 }
 
+/* Call when no jail runs and the draft holds nothing, so that no move until now counts. */
+void watch_forget_moves(struct watch *watch);
+
 /* Takes a short step of a pass. */
 void watch_continue(struct watch *watch, int host_fd, int64_t since);
 bool watch_has_work(const struct watch *watch);

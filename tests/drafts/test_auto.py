@@ -13,12 +13,12 @@ from pathlib import Path
 
 import pytest
 
-from support.descendants import eventually
-from support.keepers import end_keepers, traced
+from support.descendants import all_pids, eventually, look_at
+from support.keepers import end_keepers, traced, worker_pid
 from support.probes import profile, refusal
 from support.side_by_side import LINES, edited, settled_jail, wait_until_shown
 from support.terminals import finish, spawn
-from support.world import REMAND, snapshot, until
+from support.world import REMAND, Shell, snapshot, until
 
 AUTO = ("--workspace", "auto")
 
@@ -140,6 +140,104 @@ def test_auto_uses_one_draft_again_and_again(world, script):
         world.jail(f"touch a; {script}", *AUTO)
 
     assert [path.name for path in world.state.glob("projects/*/drafts/*")] == ["auto"]
+
+
+def test_the_keeper_stays_through_an_apply_and_follows_the_host_afterwards(world):
+    world.commit({"d/a": "1\n", "d/gone": ""})
+    world.jail("echo 2 >>d/a; rm d/gone; mkdir new; echo 1 >new/b", *AUTO)
+    worker = worker_pid(world)
+
+    for text in "host\n", "again\n":
+        with open(world.project / "new/b", "a") as file:
+            file.write(text)
+        done = world.jail("tail -1 new/b; echo jail | tee -a new/b d/gone >>d/a", *AUTO)
+        assert (done.stdout, done.stderr) == (text, "")
+
+    assert contents(world) == {"d/a": b"1\n2\njail\njail\n", "d/gone": b"jail\njail\n",
+                               "new/b": b"1\nhost\njail\nagain\njail\n"}
+    assert worker_pid(world) == worker
+    world.remand("undo")
+    assert (world.project / "d/a").read_text() == "1\n2\njail\n"
+
+
+def waiting_review(jail):
+    """The pid of the one that was started ahead, once it waits for its cue."""
+    def find():
+        return [it.pid for it in map(look_at, all_pids())
+                if it and it.parent == jail.process.pid and it.name == "remand-review"]
+
+    (pid,) = eventually(find)
+    # The third argument of its poll is 1,000 ms. On a slow machine it may have left by then.
+    eventually(lambda: "zombie" in Path(f"/proc/{pid}/status").read_text()
+               or Path(f"/proc/{pid}/syscall").read_text().split()[3:4] == ["0x3e8"])
+    return pid
+
+
+@pytest.mark.parametrize("fate", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "stopped"])
+def test_a_command_is_applied_whatever_befalls_the_review_that_waits_for_it(world, fate):
+    world.jail("touch first", *AUTO)
+    with world.running_jail(*AUTO) as jail:
+        jail.run("true")
+        os.kill(waiting_review(jail), fate)
+        jail.run("touch second")
+
+    assert sorted(snapshot(world.project)) == ["first", "second"]
+
+
+@pytest.mark.parametrize("script", [
+    "git config core.hooksPath checks", "git config --global core.hooksPath checks",
+    "echo sh ./checks/run >.envrc"], ids=["config", "global", "new name"])
+def test_a_command_is_judged_by_what_the_host_has_at_its_end(world, script):
+    world.commit({"checks/other": ""})
+    world.jail("touch first", *AUTO)
+    with world.running_jail(*AUTO) as jail:
+        jail.run("true")
+        waiting_review(jail)
+        world.host("sh", "-c", script)
+        jail.run("touch checks/run plain")
+
+    assert (world.project / "plain").exists()
+    assert world.changes("-d", "auto") == {"checks/run": "added"}
+
+
+def test_no_review_is_started_for_a_second_command_that_writes_nothing(world):
+    log = world.outside / "strace.log"
+    world.jail("touch first", *AUTO)
+    world.jail("true", *AUTO)
+
+    world.host("strace", "-fo", log, "-e", "execve", REMAND, "exec", *AUTO, "true",
+               env=world.traceable_env())
+
+    assert "remand-review" not in log.read_text()
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("victim", ["review", "worker", None])
+def test_a_command_that_starts_during_an_apply_waits_and_loses_nothing(world, victim):
+    log = world.outside / "strace.log"
+    world.commit({"a": "1\n"})
+    with ThreadPoolExecutor(2) as pool:
+        jail = Shell(world, AUTO)
+        jail.run("true")
+        # The first of these calls gives the host the file.
+        with traced(jail.process.pid, log, "-f", "-P", world.project, "-e", "renameat2", "-e",
+                    "inject=renameat2:signal=STOP:when=1"):
+            jail.run("echo 2 >>a")
+            ending = pool.submit(jail.close)
+            text = eventually(log.read_text, lambda text: "stopped by SIGSTOP" in text)
+        review = int(re.search(r"(\d+) +--- stopped by", text)[1])
+        try:
+            if victim == "worker":
+                os.kill(worker_pid(world), signal.SIGKILL)
+            second = pool.submit(world.jail, "echo 3 >>a", *AUTO)
+            time.sleep(0.5)
+            assert not second.done()
+        finally:
+            os.kill(review, signal.SIGKILL if victim == "review" else signal.SIGCONT)
+        ending.result()
+
+        assert ("rolled back" in second.result().stderr) == (victim == "review")
+    assert contents(world) == {"a": b"1\n2\n3\n"}
 
 
 def test_what_auto_applied_can_be_undone(world):

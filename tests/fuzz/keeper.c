@@ -70,7 +70,15 @@ FUZZ_TARGET(keeper_request)
 				client->request->git_directory ? "k/git" : NULL;
 			keeper.host_paths[OUTSIDE_GIT_LAYER] = worker.draft.git_directory ?: "";
 		}
-		EXPECT(!worker_answer(&worker));
+		/* These two wait for the other client, or for this one, to hang up. */
+		bool must_wait =
+			worker_waits_for_review(&worker) ||
+			(client->request && client->request->kind == KEEPER_REQUEST__KIND__UNMOUNT);
+
+		if (worker_answer(&worker)) {
+			EXPECT(must_wait);
+			break;
+		}
 		/* A review gets the overlay alone. */
 		take_reply(sockets[who].ours, is_join ? KEEPER_FIRST_MOUNT_FD + 1 : 1);
 	}
