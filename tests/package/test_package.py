@@ -58,6 +58,7 @@ def test_it_holds_all_its_parts_and_nothing_setuid(world, made, architecture):
     assert {(row[0], row[1]) for row in rows} == {
         (mode, "root/root") for mode in ("drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--")}
     assert "libyaml (= " in world.host("dpkg-deb", "--field", deb, "Static-Built-Using").stdout
+    assert ", libgit2-" in world.host("dpkg-deb", "--field", deb, "Depends").stdout
 
 
 def test_each_link_in_its_docs_leads_to_a_file(world, made):
