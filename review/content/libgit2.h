@@ -17,7 +17,14 @@ void libgit2_start(void);
 /* If the library cannot be loaded, the process ends, as it would have at its start. */
 void *libgit2_function(const char *name);
 
-#define LATE(name) ((typeof(name) *)libgit2_function(#name))
+/* Each call site looks it up once, since some lie in loops over all lines or all pairs of files. */
+#define LATE(name)                                                                                 \
+	({                                                                                         \
+		static void *_Atomic found;                                                        \
+		if (!found)                                                                        \
+			found = libgit2_function(#name);                                           \
+		(typeof(name) *)found;                                                             \
+	})
 #define git_diff_buffers LATE(git_diff_buffers)
 #define git_error_last LATE(git_error_last)
 #define git_hashsig_compare LATE(git_hashsig_compare)
