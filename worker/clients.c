@@ -251,6 +251,13 @@ static bool any_may_hold_overlay(const struct worker *worker)
 	return false;
 }
 
+/* These end early only if we do, and the first holds the draft's lock until then. */
+static bool has_job_in_the_way(const struct mounted_draft *draft)
+{
+	return draft->side_jobs[SIDE_JOB_POINT].is_running ||
+	       draft->side_jobs[SIDE_JOB_BASELINE].is_running;
+}
+
 /* With the answer goes our lock, so that no keeper mounts the draft even if this one ends. */
 static int answer_unmount(struct worker *worker, struct worker_client *client)
 {
@@ -260,7 +267,9 @@ static int answer_unmount(struct worker *worker, struct worker_client *client)
 	if (any_may_hold_overlay(worker))
 		return MUST_WAIT;
 
-	int result = draft->is_mounted ? mounted_draft_unmount(draft, &(struct error){ 0 }) : -1;
+	int result = draft->is_mounted && !has_job_in_the_way(draft)
+			     ? mounted_draft_unmount(draft, &(struct error){ 0 })
+			     : -1;
 
 	if (result == MUST_WAIT)
 		return MUST_WAIT;
@@ -269,6 +278,7 @@ static int answer_unmount(struct worker *worker, struct worker_client *client)
 		return 0;
 	}
 	client->has_unmounted_draft = true;
+	point_taker_forget_changes(&worker->point_taker);
 	worker->linger.has_begun = false;
 	channel_send(client->socket_fd, &reply.base,
 		     &(struct channel_fds){ { SERVICE_LOCK_FD }, 1 });
@@ -279,7 +289,6 @@ static void mount_again(struct worker *worker, struct worker_client *review)
 {
 	review->has_unmounted_draft = false;
 	worker->idle_since = monotonic_ms();
-	point_taker_forget_changes(&worker->point_taker);
 	if (!worker->is_retiring && !join_mount_again(&worker->draft))
 		worker_retire(worker);
 }

@@ -25,7 +25,7 @@ struct point_taker {
  */
 void point_taker_begin_command(struct point_taker *taker, struct mounted_draft *draft);
 
-/* Call when a review has emptied the draft, and so has taken the points for that. */
+/* Call when a review is to empty the draft. It takes the points for that, also an owed one. */
 void point_taker_forget_changes(struct point_taker *taker);
 
 /* Whether the end of a command may be worth a point. It was admitted at `joined`, a ctime. */
