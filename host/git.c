@@ -8,6 +8,9 @@
 #include "base/cleanup.h"
 #include "base/path.h"
 
+/* What a git that stands by has read may have changed, if its caller has had to wait for a lock. */
+#define STAND_BY_MS 50
+
 /* In workspace direct a jail may have written the repository's configuration. */
 static const char *const inert_options[] = {
 	"--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null",
@@ -81,6 +84,7 @@ static struct {
 	const char *question; /* or NULL */
 	const struct bytes *input;
 	int pipe[2]; /* -1 unless git is waiting for its input */
+	int64_t stands_by_until;
 	struct captured git;
 } ahead = { .pipe = { -1, -1 } };
 
@@ -125,6 +129,7 @@ static void begin_ahead(const char *directory, const struct strings *arguments,
 void git_stand_by(const char *directory, const struct strings *arguments)
 {
 	drop_ahead();
+	ahead.stands_by_until = monotonic_ms() + STAND_BY_MS;
 	/* Only our end may not block: git could be stuck, and what does not fit goes to another. */
 	if (pipe2(ahead.pipe, O_CLOEXEC) == 0 && fcntl(ahead.pipe[1], F_SETFL, O_NONBLOCK) == 0)
 		begin_ahead(directory, arguments, NULL);
@@ -133,7 +138,8 @@ void git_stand_by(const char *directory, const struct strings *arguments)
 void git_ask_ahead(const char *directory, const struct strings *arguments,
 		   const struct bytes *input)
 {
-	if (input && ahead.pipe[1] >= 0 && is_ahead(directory, arguments) &&
+	if (input && ahead.pipe[1] >= 0 && monotonic_ms() < ahead.stands_by_until &&
+	    is_ahead(directory, arguments) &&
 	    write(ahead.pipe[1], input->data, input->size) == (ssize_t)input->size) {
 		ahead.input = input;
 		end_input();

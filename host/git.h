@@ -34,7 +34,8 @@ int git_ask(const char *directory, const struct strings *arguments, const struct
 /* Starts git now for a git_ask with that same `input` that is sure to follow and give any error. */
 void git_ask_ahead(const char *directory, const struct strings *arguments,
 		   const struct bytes *input);
-/* Starts git for a git_ask_ahead whose input is not known yet. It reads its settings now. */
+/* Starts git for a git_ask_ahead whose input is not known yet. It reads its settings now,
+ * and so is used only if that follows soon. */
 void git_stand_by(const char *directory, const struct strings *arguments);
 
 /* Whether git_ask gave `status` only because `directory` is in no repository. */

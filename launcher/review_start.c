@@ -58,23 +58,18 @@ static int start(struct last_review *review, const struct plan *plan, int64_t co
 	return 0;
 }
 
-/* Returns its socket. Ctrl-Z has stopped it with us, and we may have been continued alone. */
-static int let_go(struct last_review *review)
-{
-	kill(review->pid, SIGCONT);
-	review->pid = 0;
-	return review->socket_fd;
-}
-
 /*
  * The review answers its cue with a byte, and hangs up when only its exit is left, which is not
  * waited for. Returns whether it has answered.
  */
 static bool await(struct last_review *review, const char *mark)
 {
-	AUTO_FD int fd = let_go(review);
+	AUTO_FD int fd = review->socket_fd;
 	bool has_answered = false;
 
+	/* Ctrl-Z has stopped it with us, and we may have been continued alone. */
+	kill(review->pid, SIGCONT);
+	review->pid = 0;
 	if (mark)
 		mknod(mark, S_IFREG | 0600, 0);
 	while (TEMP_FAILURE_RETRY(read(fd, &(char){ 0 }, 1)) > 0)
@@ -108,6 +103,9 @@ void last_review_run(struct last_review *review, const struct plan *plan, int64_
 
 void last_review_dismiss(struct last_review *review)
 {
-	if (review->pid)
-		close(let_go(review));
+	if (!review->pid)
+		return;
+	/* One that is still starting writes to the state, and may have something to report. */
+	shutdown(review->socket_fd, SHUT_WR);
+	await(review, NULL);
 }

@@ -9,12 +9,18 @@
 #include "host/git_directory.h"
 #include "overlay/version.h"
 
+struct noted_file {
+	const char *path;
+	bool was_there;
+	struct stat status; /* when git had answered */
+};
+
 static struct {
 	const char *project;
 	int64_t asked_at;
 	bool is_awaited, is_known;
 	struct git_entries entries;
-	struct strings read, looked_for; /* the files that git has */
+	POOL_LIST_OF(struct noted_file) files;
 } kept;
 
 static const char *from(const char *directory, const char *path)
@@ -56,7 +62,8 @@ static const char *name_repositorys_files(const char *top, struct strings *files
 	const char *named = git_directory_named_by(top);
 	const char *directory = *named ? named : from(top, ".git");
 
-	name_files(directory, &WORDS("config", "config.worktree", "HEAD"), files);
+	name_files(directory, &WORDS("config", "config.worktree", "HEAD", "reftable/tables.list"),
+		   files);
 	if (*named)
 		POOL_ADD(files, from(top, ".git"));
 	if (streq(top, "/") ||
@@ -71,6 +78,16 @@ static bool takes_git_to_expand(const char *path)
 	return *path && strchr("~%:", *path) && !starts_with(path, "~/");
 }
 
+static void note_files(const struct strings *paths, bool were_read)
+{
+	LIST_FOR_EACH (path, paths) {
+		struct noted_file file = { *path };
+
+		file.was_there = stat(*path, &file.status) == 0 || were_read;
+		POOL_ADD(&kept.files, file);
+	}
+}
+
 static bool take_answer(void)
 {
 	AUTO(bytes_free) struct bytes listing = { 0 };
@@ -78,38 +95,36 @@ static bool take_answer(void)
 	if (git_ask(kept.project, &GIT_CONFIG_LIST, NULL, &listing, &(struct error){ 0 }) != 0)
 		return false;
 	kept.entries = git_entries_in(&listing);
-	kept.looked_for = git_default_files();
 
-	const char *top = name_repositorys_files(kept.project, &kept.looked_for);
+	struct strings read = { 0 }, looked_for = git_default_files();
+	const char *top = name_repositorys_files(kept.project, &looked_for);
 
 	LIST_FOR_EACH (entry, &kept.entries) {
 		const char *file = from(top, entry->file);
 
-		if (*entry->file && !strings_contain(&kept.read, file))
-			POOL_ADD(&kept.read, file);
+		if (*entry->file && !strings_contain(&read, file))
+			POOL_ADD(&read, file);
 		if (git_key_matches(entry->key, GIT_KEYS_OF_FILES) &&
 		    takes_git_to_expand(entry->value))
 			return false;
 		if (git_key_matches(entry->key, "include.path includeif.*.path"))
-			POOL_ADD(&kept.looked_for,
-				 from(pool_keep(path_parent(file)), entry->value));
+			POOL_ADD(&looked_for, from(pool_keep(path_parent(file)), entry->value));
 	}
+	note_files(&read, true);
+	note_files(&looked_for, false);
 	return true;
 }
 
-/* The link counts too, since it may have been turned to an old file. */
-static bool may_have_changed(const char *file, bool was_there)
+/* A ctime does not tell of an old file that a link or a directory's rename has put in place. */
+static bool may_have_changed(const struct noted_file *file)
 {
-	struct stat link, target;
+	struct stat now;
 
-	if (lstat(file, &link) < 0)
-		return was_there;
-	if (ctime_is_since(nanoseconds(link.st_ctim), kept.asked_at))
-		return true;
-	return S_ISLNK(link.st_mode) &&
-	       (stat(file, &target) < 0
-			? was_there
-			: ctime_is_since(nanoseconds(target.st_ctim), kept.asked_at));
+	if (stat(file->path, &now) < 0)
+		return file->was_there;
+	return !file->was_there || !same_inode(&now, &file->status) ||
+	       nanoseconds(now.st_ctim) != nanoseconds(file->status.st_ctim) ||
+	       ctime_is_since(nanoseconds(now.st_ctim), kept.asked_at);
 }
 
 void host_settings_ask_ahead(const char *project)
@@ -129,10 +144,8 @@ bool host_settings_recall(const char *directory, struct git_entries *entries)
 	if (kept.is_awaited)
 		kept.is_known = take_answer();
 	kept.is_awaited = false;
-	LIST_FOR_EACH (file, &kept.read)
-		kept.is_known = kept.is_known && !may_have_changed(*file, true);
-	LIST_FOR_EACH (file, &kept.looked_for)
-		kept.is_known = kept.is_known && !may_have_changed(*file, false);
+	LIST_FOR_EACH (file, &kept.files)
+		kept.is_known = kept.is_known && !may_have_changed(file);
 	*entries = kept.entries;
 	return kept.is_known;
 }

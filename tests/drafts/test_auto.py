@@ -1,5 +1,6 @@
 """Workspace auto: one shared draft, applied when a command ends and whenever it is quiet."""
 
+import fcntl
 import json
 import os
 import re
@@ -198,6 +199,54 @@ def test_a_command_is_judged_by_what_the_host_has_at_its_end(world, script):
 
     assert (world.project / "plain").exists()
     assert world.changes("-d", "auto") == {"checks/run": "added"}
+
+
+def test_a_command_is_judged_by_old_settings_that_are_moved_into_place(world):
+    world.write({"used/config": "", "other/config": "[core]\nhooksPath = checks\n"}, world.outside)
+    world.commit({"checks/other": ""})
+    world.git("config", "include.path", world.outside / "used/config")
+    world.jail("touch first", *AUTO)
+    with world.running_jail(*AUTO) as jail:
+        waiting_review(jail)
+        (world.outside / "used").rename(world.outside / "unused")
+        (world.outside / "other").rename(world.outside / "used")
+        jail.run("touch checks/run plain")
+
+    assert world.changes("-d", "auto") == {"checks/run": "added"}
+
+
+@pytest.mark.thorough
+def test_an_apply_that_had_to_wait_goes_by_what_git_ignores_afterwards(world):
+    world.commit({"a": ""})
+    world.write({".git/info/exclude": "tools/\n"})
+    with ThreadPoolExecutor(1) as pool, world.running_jail(*AUTO) as jail:
+        (project_state,) = world.state.glob("projects/*")
+        turn = os.open(project_state, os.O_RDONLY)
+        try:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            jail.run("mkdir tools; touch tools/.nvmrc plain")
+            ending = pool.submit(jail.close)
+            time.sleep(1)
+            world.write({".git/info/exclude": ""})
+        finally:
+            os.close(turn)
+        ending.result()
+
+    assert (world.project / "plain").exists()
+    assert not (world.project / "tools/.nvmrc").exists()
+
+
+@pytest.mark.thorough
+def test_a_review_that_is_not_needed_does_nothing_after_its_command_has_returned(world):
+    (helper,) = Path(REMAND).parent.parent.glob("**/remand-review")
+    marks = world.state / "written"
+    world.jail("touch first", *AUTO)
+
+    world.host("strace", "-fo", world.outside / "strace.log", "-P", helper, "-e",
+               "inject=execve:delay_exit=1s", "sh", "-ec", '"$@"; rm -r "$0"', marks,
+               REMAND, "exec", *AUTO, "true", env=world.traceable_env())
+
+    assert not marks.exists()
 
 
 def test_no_review_is_started_for_a_second_command_that_writes_nothing(world):
