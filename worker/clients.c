@@ -251,13 +251,6 @@ static bool any_may_hold_overlay(const struct worker *worker)
 	return false;
 }
 
-/* These end early only if we do, and the first holds the draft's lock until then. */
-static bool has_job_in_the_way(const struct mounted_draft *draft)
-{
-	return draft->side_jobs[SIDE_JOB_POINT].is_running ||
-	       draft->side_jobs[SIDE_JOB_BASELINE].is_running;
-}
-
 /* With the answer goes our lock, so that no keeper mounts the draft even if this one ends. */
 static int answer_unmount(struct worker *worker, struct worker_client *client)
 {
@@ -267,7 +260,8 @@ static int answer_unmount(struct worker *worker, struct worker_client *client)
 	if (any_may_hold_overlay(worker))
 		return MUST_WAIT;
 
-	int result = draft->is_mounted && !has_job_in_the_way(draft)
+	/* That job holds the draft's lock, and leaves its point to the review once we have gone. */
+	int result = draft->is_mounted && !draft->side_jobs[SIDE_JOB_POINT].is_running
 			     ? mounted_draft_unmount(draft, &(struct error){ 0 })
 			     : -1;
 
@@ -278,6 +272,7 @@ static int answer_unmount(struct worker *worker, struct worker_client *client)
 		return 0;
 	}
 	client->has_unmounted_draft = true;
+	side_job_abandon(draft->side_jobs, SIDE_JOB_BASELINE);
 	point_taker_forget_changes(&worker->point_taker);
 	worker->linger.has_begun = false;
 	channel_send(client->socket_fd, &reply.base,

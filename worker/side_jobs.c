@@ -23,3 +23,10 @@ void side_job_end(struct side_job_run runs[SIDE_JOB_COUNT], enum side_job job)
 	if (runs[job].is_wanted_again)
 		side_job_start(runs, job);
 }
+
+void side_job_abandon(struct side_job_run runs[SIDE_JOB_COUNT], enum side_job job)
+{
+	runs[job].is_wanted_again = false;
+	if (runs[job].is_running)
+		side_job_end(runs, job);
+}

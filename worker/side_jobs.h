@@ -18,3 +18,5 @@ struct side_job_run {
 void side_job_start(struct side_job_run runs[SIDE_JOB_COUNT], enum side_job job);
 /* Call when its `report_fd` is readable. */
 void side_job_end(struct side_job_run runs[SIDE_JOB_COUNT], enum side_job job);
+/* Hangs up on it, as the worker's end would. */
+void side_job_abandon(struct side_job_run runs[SIDE_JOB_COUNT], enum side_job job);

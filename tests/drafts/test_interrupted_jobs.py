@@ -8,8 +8,7 @@ import pytest
 
 from support.descendants import eventually, look_at
 from support.history import history_directory, points
-from support.keepers import (end_keepers, job_of, keeper_pid, serving, stopped_job, traced,
-                             worker_pid)
+from support.keepers import end_keepers, job_of, keeper_pid, stopped_job, traced, worker_pid
 from support.side_by_side import settled_jail
 from support.world import TIMEOUT
 
@@ -107,7 +106,7 @@ def test_a_baseline_is_finished_after_its_worker_only_if_the_host_has_saved(worl
 
 
 @pytest.mark.thorough
-def test_an_apply_in_auto_ends_a_baseline_too(world):
+def test_a_baseline_from_before_an_apply_in_auto_does_not_hold_up_the_next(world):
     flags = "--workspace", "auto"
     world.commit({"d/a": "1\n"})
     world.jail("true", *flags)
@@ -115,9 +114,8 @@ def test_an_apply_in_auto_ends_a_baseline_too(world):
         started = []
         with stopped_job(world, lambda: started.append(
                 jails.enter_context(world.running_jail(*flags)))):
-            worker = worker_pid(world)
             started[0].run("touch new")
             jails.close()
 
-            assert worker not in serving(world, "remand-worker")
-    assert (world.project / "new").exists()
+            with world.running_jail(*flags):
+                eventually(lambda: list(world.state.glob("**/saves/baseline-*")))

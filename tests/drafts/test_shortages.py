@@ -217,3 +217,24 @@ def test_with_few_descriptors_a_verb_does_all_or_names_the_cure(world, verb, lim
             assert (done.returncode, done.stderr) == (usual.returncode, usual.stderr), (
                 limit, done.stderr)
             assert now == new and (verb in ("drafts", "gc") or done.stdout == usual.stdout), limit
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("filler", FILLERS)
+@pytest.mark.parametrize("small", ["state", "project"], indirect=True)
+def test_auto_loses_nothing_if_the_disk_fills_before_its_apply(small, filler):
+    auto = "--workspace", "auto"
+    small.jail("touch first", *auto)
+    filling = FILLERS[filler].format("filler")
+    if small.disk == small.project.parent:
+        free = fill(small, filler)
+        done = small.jail(WORK, *auto)
+        free()
+    else:
+        done = small.jail(f"{WORK}; ({filling}) 2>/dev/null || true", *auto)
+        small.remand("discard", "-d", "auto", "--no-undo", "filler")
+    assert "draft auto" in done.stderr
+
+    small.jail("true", *auto)
+
+    assert is_done(small)
