@@ -126,6 +126,32 @@ static int ask_for_restart(const char *obstacle, const char *given, JailReply *r
 			 obstacle, as_word(given));
 }
 
+/* A wider grant, or one of the start, may miss what the host has replaced or added since. */
+static int check_current(const struct live_reads *reads, int init_fd, const struct mount *mount,
+			 JailReply *reply, struct error *err)
+{
+	const struct live_read *outer = live_read_around(reads, mount->path);
+	const struct mount *giver =
+		outer ? outer->mount : plan_mount_showing(reads->acquired->plan, mount->path);
+
+	if ((mount->kind != MOUNT_HOST && mount->kind != MOUNT_LINK) || !giver ||
+	    giver->kind != MOUNT_HOST)
+		return 0;
+
+	int is_current = live_mount_is_current(init_fd, mount, err);
+
+	if (is_current)
+		return is_current < 0 ? -1 : 0;
+	reply->has_needs_restart = reply->needs_restart = true;
+	return error_set(
+		err, 0,
+		"it has %s by an earlier grant, which does not follow the host "
+		"there; to show the present state, %s",
+		mount->path,
+		outer ? pool_printf("repeat that: remand allow --read %s", as_word(giver->path))
+		      : "start the jail again");
+}
+
 static int grant(struct live_reads *reads, int init_fd, const char *given, JailReply *reply,
 		 struct error *err)
 {
@@ -144,6 +170,8 @@ static int grant(struct live_reads *reads, int init_fd, const char *given, JailR
 
 		if (obstacle)
 			return ask_for_restart(obstacle, given, reply, err);
+		if (check_current(reads, init_fd, mount, reply, err) < 0)
+			return -1;
 	}
 	if (make_own_directories(addition, err) < 0)
 		return -1;

@@ -207,3 +207,33 @@ int live_mount_detach(int init_fd, int mount_fd, const char *path, struct error 
 
 	return run_apart(&job, detach_tree) < 0 ? error_context(err, "take %s back", path) : 0;
 }
+
+static int open_in_jail(struct live_job *job)
+{
+	if (enter_jail(job) < 0)
+		return -1;
+	job->tree_fd = open_without_links(AT_FDCWD, job->mount->path, O_PATH | O_NOFOLLOW);
+	return 0;
+}
+
+int live_mount_is_current(int init_fd, const struct mount *mount, struct error *err)
+{
+	struct live_job job = { NULL, init_fd, -1, .mount = mount, .err = err };
+
+	if (run_apart(&job, open_in_jail) < 0)
+		return -1;
+
+	AUTO_FD int fd = job.tree_fd;
+	struct stat inside, outside;
+
+	if (fd < 0 || fstat(fd, &inside) < 0 || lstat(mount->path, &outside) < 0)
+		return false;
+	if (!S_ISLNK(inside.st_mode))
+		return same_inode(&inside, &outside);
+
+	/* Among fixed names, a link is a copy. */
+	AUTO_FREE char *target = read_link(fd, "");
+	AUTO_FREE char *hosts_target = read_link(AT_FDCWD, mount->path);
+
+	return target && hosts_target && streq(target, hosts_target);
+}

@@ -11,3 +11,6 @@ int live_mount_attach(int init_fd, const struct acquired *running, const struct 
 		      const struct mount *mount, struct error *err);
 
 int live_mount_detach(int init_fd, int mount_fd, const char *path, struct error *err);
+
+/* Whether the jail has at the mount's path what the host has there now; or -1. */
+int live_mount_is_current(int init_fd, const struct mount *mount, struct error *err);

@@ -214,6 +214,40 @@ def test_a_repeat_brings_a_file_that_was_replaced_and_one_takes_a_copys_place(wo
         assert jail.run("cat ~/.npmrc") == filtered
 
 
+@pytest.mark.parametrize("is_live", [False, True])
+def test_a_path_that_an_earlier_grant_does_not_follow_is_not_called_allowed(world, is_live):
+    data = world.home / "data"
+    world.write(dict.fromkeys(["key", "saved", "kept", "sub/a", "moved/a"], "old"), data)
+    for link in "link", "turned":
+        (data / link).symlink_to("kept")
+    with world.running_jail("--hide=~/data/key", *["--read=~/data"] * (not is_live)) as jail:
+        if is_live:
+            allow(world, data)
+        (data / "moved").rename(data / "away")
+        for name in "saved", "turned":
+            (data / name).unlink()
+        (data / "turned").symlink_to("sub/a")
+        world.write(dict.fromkeys(["saved", "added", "sub/b", "moved/a"], "new"), data)
+
+        for name in "kept", "link", "sub", "sub/b":
+            allow(world, data / name)
+        cure = f"remand allow --read {data}\n" if is_live else "start the jail again\n"
+        for name in "saved", "added", "moved/a", "turned":
+            done = allow(world, data / name, status=1)
+            assert done.stderr.endswith(cure) and done.stdout == ""
+        allow(world, data, status=0 if is_live else 1)
+        assert jail.run("cat ~/data/saved") == ("new" if is_live else "old")
+
+
+def test_nor_is_a_file_of_the_start_that_was_replaced(world):
+    world.write({"notes": "old", "new": "new"}, world.home)
+    with world.running_jail("--read=~/notes"):
+        allow(world, "~/notes")
+        (world.home / "new").rename(world.home / "notes")
+
+        assert "start the jail again" in allow(world, "~/notes", status=1).stderr
+
+
 def test_what_only_a_start_can_grant_names_the_flag_and_changes_nothing(world):
     world.write({"work/out/x": "", "work/y": "", "src/lib/b": ""}, world.home)
     (world.home / "link").symlink_to(world.outside)
