@@ -65,3 +65,11 @@ bool tell_of_stopped(const struct wait *wait)
 	}
 	return false;
 }
+
+bool is_stopped(pid_t pid)
+{
+	AUTO_FREE char *number = xprintf("%d", pid);
+	AUTO_FREE char *name = name_if_to_blame(number, &(struct wait){ .pid = pid });
+
+	return name;
+}

@@ -5,3 +5,5 @@
 
 /* Returns whether it has found one, and said how to resume it. */
 bool tell_of_stopped(const struct wait *wait);
+
+bool is_stopped(pid_t pid);

@@ -24,10 +24,8 @@ int wait_go_on(struct wait *wait, struct error *err)
 {
 	int64_t now = monotonic_ms();
 
-	if (!wait->began_ms) {
-		wait->began_ms = now;
-		wait->next_look_ms = now + LOOK_EVERY_MS;
-	}
+	wait->began_ms = wait->began_ms ?: now;
+	wait->next_look_ms = wait->next_look_ms ?: wait->began_ms + LOOK_EVERY_MS;
 	if (!wait->has_told && now >= wait->next_look_ms) {
 		wait->next_look_ms = now + LOOK_EVERY_MS;
 		wait->has_told = tell_of_stopped(wait);

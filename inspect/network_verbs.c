@@ -26,6 +26,13 @@ struct reply_counts {
 	size_t changed, refused, lacking, had_none;
 };
 
+/* One change, on its way to the jails. */
+struct delivery {
+	JailRequest__Change *change;
+	POOL_LIST_OF(struct sent_request) unanswered;
+	struct reply_counts answers;
+};
+
 static int find_selection(const struct invocation *invocation, struct jail_selection *selection,
 			  struct error *err)
 {
@@ -51,14 +58,14 @@ static int check_draft(const struct jail_selection *selection, struct error *err
 }
 
 /* Returns whether the change holds there. */
-static bool change_jail(const struct jail_selection *selection, const char *id,
-			const JailRequest *request, struct reply_counts *answers)
+static bool take_answer(struct sent_request *sent, struct reply_counts *answers)
 {
+	const char *id = sent->id;
 	AUTO(message_free) JailReply *reply = NULL;
 	size_t changed_before = answers->changed;
 	struct error err;
 
-	if (registry_ask(selection->places.state.path, id, request, &reply, &err) < 0) {
+	if (registry_take_reply(sent, &reply, &err) < 0) {
 		report("%s", err.text);
 		answers->refused++;
 	} else if (reply && reply->refusal) {
@@ -74,18 +81,17 @@ static bool change_jail(const struct jail_selection *selection, const char *id,
 	return answers->changed > changed_before;
 }
 
-static int change_jails(const struct jail_selection *selection, JailRequest__Change *change,
-			struct reply_counts *answers, struct error *err)
+static struct delivery send_change(const struct jail_selection *selection,
+				   const struct running_jails *jails, JailRequest__Change *change)
 {
-	AUTO(running_jails_free) struct running_jails jails = { 0 };
+	/* The oldest jail is to get the host's port, and its siblings must know if it has. */
+	bool goes_in_turn = change->allows && change->kind == JAIL_REQUEST__CHANGE__KIND__PUBLISH;
+	struct delivery delivery = { change };
 	JailRequest request = JAIL_REQUEST__INIT;
 	struct strings changed_loopbacks = { 0 };
 
 	request.change = change;
-	if (registry_list(selection->places.state.path, &jails, err) < 0)
-		return -1;
-	report_all(&jails.notices);
-	LIST_FOR_EACH (jail, &jails) {
+	LIST_FOR_EACH (jail, jails) {
 		const char *loopback =
 			pool_printf("%s/%s", (*jail)->draft, (*jail)->loopback ?: "");
 
@@ -94,20 +100,26 @@ static int change_jails(const struct jail_selection *selection, JailRequest__Cha
 			continue;
 		change->has_may_wait = change->may_wait =
 			(*jail)->loopback && strings_contain(&changed_loopbacks, loopback);
-		if (change_jail(selection, (*jail)->id, &request, answers) && (*jail)->loopback)
+
+		struct sent_request sent =
+			registry_send(selection->places.state.path, (*jail)->id, &request);
+
+		if (!goes_in_turn || !registry_await_unless_stopped(&sent))
+			POOL_ADD(&delivery.unanswered, sent);
+		else if (take_answer(&sent, &delivery.answers) && (*jail)->loopback)
 			POOL_ADD(&changed_loopbacks, loopback);
 	}
-	return 0;
+	return delivery;
 }
 
-/* Returns the exit status, or -1. */
-static int change_running(const struct jail_selection *selection, JailRequest__Change *change,
-			  bool *is_any_running, struct error *err)
+/* Returns the exit status. */
+static int conclude(struct delivery *delivery, bool *is_any_running)
 {
-	struct reply_counts answers = { 0 };
+	JailRequest__Change *change = delivery->change;
+	struct reply_counts answers = delivery->answers;
 
-	if (change_jails(selection, change, &answers, err) < 0)
-		return -1;
+	LIST_FOR_EACH (sent, &delivery->unanswered)
+		take_answer(sent, &answers);
 	*is_any_running |=
 		answers.changed || answers.refused || answers.lacking || answers.had_none;
 	if (answers.changed)
@@ -127,6 +139,28 @@ static int change_running(const struct jail_selection *selection, JailRequest__C
 		       : STATUS_DONE;
 }
 
+/* Sends all before it waits, so that a stopped jail holds up no other. Returns the status, or -1.
+ */
+static int change_running(const struct jail_selection *selection, struct asked_changes *changes,
+			  bool *is_any_running, struct error *err)
+{
+	AUTO(running_jails_free) struct running_jails jails = { 0 };
+	POOL_LIST_OF(struct delivery) deliveries = { 0 };
+	int worst = STATUS_DONE;
+
+	if (registry_list(selection->places.state.path, &jails, err) < 0)
+		return -1;
+	report_all(&jails.notices);
+	LIST_FOR_EACH (change, changes)
+		POOL_ADD(&deliveries, send_change(selection, &jails, change));
+	LIST_FOR_EACH (delivery, &deliveries) {
+		int status = conclude(delivery, is_any_running);
+
+		worst = worst ?: status;
+	}
+	return worst;
+}
+
 int allow_or_deny(const struct invocation *invocation, struct error *err)
 {
 	struct jail_selection selection;
@@ -134,19 +168,15 @@ int allow_or_deny(const struct invocation *invocation, struct error *err)
 					 &selection.places,
 					 &selection.project };
 	bool is_any_running = false;
-	int worst = STATUS_DONE;
 
 	if (find_selection(invocation, &selection, err) < 0 || changes_read(&changes, err) < 0)
 		return -1;
 
 	/* The jails come first: a denial must not wait on a file that cannot be saved. */
-	LIST_FOR_EACH (change, &changes) {
-		int status = change_running(&selection, change, &is_any_running, err);
+	int worst = change_running(&selection, &changes, &is_any_running, err);
 
-		if (status < 0)
-			return -1;
-		worst = worst ?: status;
-	}
+	if (worst < 0)
+		return -1;
 	if (!is_any_running && check_draft(&selection, err) < 0)
 		return -1;
 	if (!is_any_running && !invocation->save)

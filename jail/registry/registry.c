@@ -1,6 +1,7 @@
 #include "jail/registry/registry.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/socket.h>
@@ -13,6 +14,7 @@
 #include "base/process.h"
 #include "host/places.h"
 #include "host/record.h"
+#include "host/stopped.h"
 #include "host/wait.h"
 
 #define LONGEST_RECORD (64 << 20)
@@ -20,6 +22,7 @@
 /* A launcher must not wait long for a client, nor a client for ever for one that is stopped. */
 #define REQUEST_SECONDS 1
 #define REPLY_SECONDS 10
+#define LOOK_EVERY_MS 20
 
 static const char *directory_in(const char *state)
 {
@@ -211,14 +214,26 @@ static int send_request(const char *state, const char *id, const JailRequest *re
 	return fd_take(&fd);
 }
 
-int registry_wait(int fd, const char *id, struct error *err)
+static pid_t launcher_of(int fd)
 {
-	AUTO_FREE char *what = xprintf("jail %s", id);
 	struct ucred launcher = { 0 };
 
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &launcher, &(socklen_t){ sizeof(launcher) });
-	wait_set_deadline(monotonic_ms() + REPLY_SECONDS * 1000LL);
-	return wait_for_input(fd, (struct wait){ what, .pid = launcher.pid }, err);
+	return launcher.pid;
+}
+
+static int wait_since(int64_t began_ms, int fd, const char *id, struct error *err)
+{
+	AUTO_FREE char *what = xprintf("jail %s", id);
+
+	wait_set_deadline(began_ms + REPLY_SECONDS * 1000LL);
+	return wait_for_input(
+		fd, (struct wait){ what, .pid = launcher_of(fd), .began_ms = began_ms }, err);
+}
+
+int registry_wait(int fd, const char *id, struct error *err)
+{
+	return wait_since(monotonic_ms(), fd, id, err);
 }
 
 int registry_call(const char *given, const JailRequest *request, JailRecord **record,
@@ -252,14 +267,31 @@ int registry_call(const char *given, const JailRequest *request, JailRecord **re
 	return fd < 0 ? error_set(err, errno, "reach jail %s", *ids.items) : fd;
 }
 
-int registry_ask(const char *state, const char *id, const JailRequest *request, JailReply **reply,
-		 struct error *err)
+struct sent_request registry_send(const char *state, const char *id, const JailRequest *request)
 {
-	AUTO_FD int fd = send_request(state, id, request);
+	int fd = send_request(state, id, request), failure = errno;
+
+	return (struct sent_request){ id, fd, failure, monotonic_ms() };
+}
+
+bool registry_await_unless_stopped(const struct sent_request *sent)
+{
+	while (sent->fd >= 0 && poll(&(struct pollfd){ sent->fd, POLLIN }, 1, LOOK_EVERY_MS) <= 0)
+		if (is_stopped(launcher_of(sent->fd)) ||
+		    monotonic_ms() - sent->sent_ms >= REPLY_SECONDS * 1000LL)
+			return false;
+	return true;
+}
+
+int registry_take_reply(struct sent_request *sent, JailReply **reply, struct error *err)
+{
+	AUTO_FD int fd = fd_take(&sent->fd);
+	const char *id = sent->id;
 
 	*reply = NULL;
-	if (registry_wait(fd, id, err) < 0)
+	if (wait_since(sent->sent_ms, fd, id, err) < 0)
 		return error_cure(err, "the change will take effect once that jail is resumed");
+	errno = fd < 0 ? sent->failure : 0;
 	if (fd >= 0 && (*reply = channel_receive(fd, &jail_reply__descriptor, NULL)) &&
 	    read(fd, &(char){ 0 }, 1) == 0)
 		return 0;

@@ -39,9 +39,21 @@ void running_jails_free(struct running_jails *jails);
 /* For input on a connection to a jail. Says why if that takes long, and fails in the end. */
 int registry_wait(int fd, const char *id, struct error *err);
 
-/* Waits until the request has taken effect. Leaves the reply NULL if the jail has ended. */
-int registry_ask(const char *state, const char *id, const JailRequest *request, JailReply **reply,
-		 struct error *err);
+struct sent_request {
+	const char *id;
+	int fd, failure; /* -1, and an errno, if it could not be sent */
+	int64_t sent_ms;
+};
+
+/* Does not wait. A jail takes its requests in the order in which they were sent. */
+struct sent_request registry_send(const char *state, const char *id, const JailRequest *request);
+/* Returns whether the reply can be taken. Gives up at once on a jail stopped by Ctrl-Z. */
+bool registry_await_unless_stopped(const struct sent_request *sent);
+/*
+ * Waits until the request has taken effect, and closes it. The time allowed counts from the
+ * sending. Leaves the reply NULL if the jail has ended.
+ */
+int registry_take_reply(struct sent_request *sent, JailReply **reply, struct error *err);
 
 /*
  * Sends a request to the jail whose id starts with what the user gave. Returns the connection. The

@@ -1,5 +1,10 @@
 """remand allow and deny, with --host-port and --publish."""
 
+import json
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from support.gateways import API
@@ -64,6 +69,23 @@ def test_siblings_share_a_port_and_no_other_jail_does(net):
         assert "in 2 running jails" in done.stdout and done.stderr.count("in use") == 1
         first.close()
         assert wait_until(lambda: visit(net, 3000)) == "from the jail"
+
+
+def test_a_stopped_jail_holds_up_no_other_and_follows_once_resumed(net):
+    with net.running_jail(*API, "-d", "other"), net.running_jail(*API) as jail:
+        start_server(jail, 3000)
+        pid = json.loads(net.remand("ps", "--json").stdout)[0]["pid"]
+        for verb, status, answer in ("allow", 1, "from the jail"), ("deny", 0, None):
+            with ThreadPoolExecutor() as pool:
+                os.kill(pid, signal.SIGSTOP)
+                try:
+                    done = pool.submit(net.remand, verb, "--host-port", 5432, "--publish", 3000,
+                                       status=status)
+                    wait_until(lambda: visit(net, 3000) == answer)
+                finally:
+                    os.kill(pid, signal.SIGCONT)
+            assert "host port 5432 in 2" in done.result().stdout
+            assert "gave up" not in done.result().stderr
 
 
 def test_a_port_that_would_lead_to_itself_or_is_denied_is_refused(net):
