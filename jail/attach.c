@@ -59,6 +59,7 @@ static enum progress serve_once(struct session *session, struct outcome *outcome
 	AUTO(message_free)
 	InitReport *report = channel_receive(session->control_fd, &init_report__descriptor, NULL);
 
+	outcome->ended_with_jail = !report || report->was_ended;
 	if (report)
 		return session_take_report(session, report, outcome, err);
 

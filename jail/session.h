@@ -20,6 +20,7 @@ struct outcome {
 	bool timed_out, tried_nesting;
 	bool met_unreachable;      /* it failed, and a jail on its loopback tried the network */
 	bool was_interactive;      /* something was typed to it */
+	bool ended_with_jail;      /* of an attached command */
 	struct strings background; /* the names of what the command left running */
 	struct bytes misses;       /* after a trace; see jail/protocol/misses.h */
 	int64_t user_us, system_us, peak_bytes;

@@ -109,6 +109,8 @@ int launch_attach(struct invocation *invocation, struct error *err)
 		return -1;
 	if (outcome.exec_error)
 		report("%s: %s", *words->items, error_describe(outcome.exec_error));
+	if (outcome.ended_with_jail)
+		report("the jail has ended, and this command with it");
 	session_share_interrupt(&session, &outcome);
 	return outcome.status;
 }

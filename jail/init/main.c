@@ -210,6 +210,7 @@ static _Noreturn void end_jail(const struct init *init, int status)
 	report.system_us = microseconds(usage.ru_stime);
 	report.peak_bytes = usage.ru_maxrss * 1024LL;
 	report.has_filled_tmp = report.filled_tmp = status && tmpfs_is_full("/" TMPFS_PATH);
+	report.has_was_ended = report.was_ended = init->is_ending;
 	tracer_report(init->tracer, &report);
 	channel_send(init->control_fd, &report.base, NULL);
 	_exit(0);
@@ -226,7 +227,7 @@ static void signal_foreground(const struct init *init, int number)
 		kill(-init->command, number);
 }
 
-static void take_signals(const struct init *init)
+static void take_signals(struct init *init)
 {
 	struct signalfd_siginfo signal = { 0 };
 	int status;
@@ -235,6 +236,9 @@ static void take_signals(const struct init *init)
 	    (int)signal.ssi_signo == SIGNAL_TO_TRACE && signal.ssi_code == SI_TKILL &&
 	    signal.ssi_pid)
 		tracer_adopt(init->tracer, (pid_t)signal.ssi_pid);
+	/* So the child that serves an attached command hears of begin_ending. */
+	if (signal.ssi_signo == SIGTERM && signal.ssi_pid == 1)
+		init->is_ending = true;
 	/* The terminal's hang-up comes to the leader of its session alone. */
 	if (signal.ssi_signo == SIGHUP && signal.ssi_code == SI_KERNEL) {
 		signal_foreground(init, SIGHUP);
@@ -267,6 +271,8 @@ static void attach(struct init *init, int connection_fd)
 		close(connection_fd);
 		return;
 	}
+	/* By this name, background_wait tells it from the user's processes. */
+	prctl(PR_SET_NAME, "remand-init");
 	close(init->control_fd);
 	fd_close(&init->terminal_fd);
 	fd_close(&init->sudo_fd);

@@ -110,6 +110,28 @@ def test_an_attached_command_ends_with_the_jail(world):
         assert launcher.wait(TIMEOUT) == 0
 
 
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_both_sides_are_told_what_ended_with_the_jail(world, is_stopped):
+    def start(*arguments):
+        process = subprocess.Popen([REMAND, *arguments], cwd=world.project, env=world.env,
+                                   text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                                   stderr=subprocess.PIPE)
+        assert process.stdout.readline()
+        return process
+
+    # The first command outlasts a stop's SIGTERM, and the attached one does not.
+    with start("run", "sh", "-c", f"trap '' TERM; {WAIT}") as launcher, \
+            start("attach", jail_id := only_id(world), "sh", "-c", WAIT) as attached:
+        assert world.remand("attach", jail_id, "sh", "-c", "kill -9 $$", status=137).stderr == ""
+        if is_stopped:
+            world.remand("stop", jail_id)
+        else:
+            assert launcher.communicate("\n", TIMEOUT)[1].endswith("ended with the jail: sh\n")
+
+        assert attached.wait(TIMEOUT) == (143 if is_stopped else 137)
+        assert "the jail has ended" in attached.stderr.read()
+
+
 def test_an_attached_command_ends_with_its_caller_and_the_jail_goes_on(world):
     with started(world, WAIT) as launcher, attach_sleeper(world) as attached:
         attached.kill()
