@@ -1,5 +1,6 @@
 """Too little disk, too few descriptors, too little stack: the cause and the cure, and no loss."""
 
+import re
 import shutil
 from subprocess import PIPE, Popen
 
@@ -199,6 +200,10 @@ def test_with_few_descriptors_a_verb_does_all_or_names_the_cure(world, verb, lim
         held = world.status()
         return held, snapshot(world.project), world.git("rev-parse", "HEAD")
 
+    def said(done):
+        """An undo names the minute of what it takes back."""
+        return re.sub(r" of [-\d]+ \d\d:\d\d", "", done.stdout)
+
     prepare()
     old = state()
     usual = world.remand(*VERBS[verb], status=None)
@@ -216,7 +221,7 @@ def test_with_few_descriptors_a_verb_does_all_or_names_the_cure(world, verb, lim
         else:
             assert (done.returncode, done.stderr) == (usual.returncode, usual.stderr), (
                 limit, done.stderr)
-            assert now == new and (verb in ("drafts", "gc") or done.stdout == usual.stdout), limit
+            assert now == new and (verb in ("drafts", "gc") or said(done) == said(usual)), limit
 
 
 @pytest.mark.thorough
