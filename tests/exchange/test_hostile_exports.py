@@ -179,7 +179,19 @@ def test_the_reader_is_confined_before_it_reads(waiting_import):
     def filters(directory):
         return int((directory / "status").read_text().partition("Seccomp_filters:")[2].split()[0])
 
-    assert filters(waiting_import[1]) == filters(Path("/proc/self")) + 2
+    assert filters(waiting_import[1]) == filters(Path("/proc/self")) + 1
+
+
+def test_the_reader_takes_both_steps_of_landlock_before_it_reads(world):
+    log, export = world.outside / "log", world.outside / "good"
+    export.write_bytes(GOOD)
+    world.host("strace", "-yfo", log, "-e", "trace=landlock_restrict_self,read", REMAND, "import",
+               export, env=world.traceable_env())
+    calls = [line.split(None, 1) for line in log.read_text().splitlines()]
+    first = next(place for place, (_, call) in enumerate(calls) if f"<{export}>" in call)
+
+    assert sum(pid == calls[first][0] and call.startswith("landlock_restrict_self(")
+               for pid, call in calls[:first]) == 2
 
 
 def test_an_interrupted_import_leaves_nothing(world, waiting_import):
