@@ -174,7 +174,7 @@ bool keeper_visit(const char *draft, struct keeper_visit *visit)
 {
 	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__SCAN);
 
-	*visit = (struct keeper_visit){ keeper_dial(draft) };
+	*visit = (struct keeper_visit){ service_dial_at(draft) };
 	if (visit->socket_fd < 0)
 		return false;
 
@@ -222,20 +222,13 @@ int keeper_retire(const char *directory, int *lock_fd, struct error *err)
 	}
 }
 
-int keeper_dial(const char *directory)
-{
-	AUTO_FD int directory_fd = open_directory(AT_FDCWD, directory);
-
-	return service_dial(directory_fd);
-}
-
 void keeper_ask_to_unmount(const char *directory, int *socket_fd)
 {
 	KeeperRequest request = request_for(KEEPER_REQUEST__KIND__UNMOUNT);
 
 	if (*socket_fd >= 0 && channel_send(*socket_fd, &request.base, NULL) == 0)
 		return;
-	fd_replace(socket_fd, keeper_dial(directory));
+	fd_replace(socket_fd, service_dial_at(directory));
 	if (*socket_fd >= 0 && channel_send(*socket_fd, &request.base, NULL) < 0)
 		fd_close(socket_fd);
 }

@@ -36,9 +36,6 @@ void keeper_begin_leaving(const struct keeper_call *call, const struct strings *
 /* Takes the answer to that. Hangs up, whatever it returns. */
 int keeper_leave(struct keeper_call *call, struct error *err);
 
-/* A connection with no request yet; or -1. */
-int keeper_dial(const char *directory);
-
 /* Has the keeper, if there is one, record the bases that it can. Returns whether a jail runs. */
 bool keeper_scan(const char *draft);
 
@@ -62,8 +59,9 @@ int keeper_retire(const char *directory, int *lock_fd, struct error *err);
 
 /*
  * The same in two halves, but the keeper may stay, which spares the next jail the start of another.
- * `*socket_fd` is from keeper_dial, or -1; the first leaves it -1 if there is no keeper. One that
- * stays waits until it is closed, and must not be asked anything before. Else the second closes it.
+ * `*socket_fd` is from service_dial_at, or -1; the first leaves it -1 if there is no keeper. One
+ * that stays waits until it is closed, and must not be asked anything before. Else the second
+ * closes it.
  */
 void keeper_ask_to_unmount(const char *directory, int *socket_fd);
 int keeper_await_unmount(const char *directory, int *socket_fd, int *lock_fd, struct error *err);

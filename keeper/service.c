@@ -41,6 +41,13 @@ static int dial(int directory_fd)
 
 int (*service_dial)(int directory_fd) = dial;
 
+int service_dial_at(const char *directory)
+{
+	AUTO_FD int directory_fd = open_directory(AT_FDCWD, directory);
+
+	return service_dial(directory_fd);
+}
+
 static bool is_lock_of(const char *directory, int lock_fd)
 {
 	AUTO_FREE char *path = path_join(directory, LOCK_NAME);

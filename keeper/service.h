@@ -39,3 +39,5 @@ bool service_is_in_place(const char *directory);
 
 /* Connects only if it runs. Reports through errno. A confined process puts its own here. */
 extern int (*service_dial)(int directory_fd);
+/* The same by its path. */
+int service_dial_at(const char *directory);

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "base/cleanup.h"
 #include "jail/attach.h"
+#include "overlay/version.h"
 #include "profiles/plan/live.h"
 
 static int choose_command(struct invocation *invocation, struct error *err)
@@ -25,10 +25,8 @@ static int launch_start(struct launch *launch, struct error *err)
 {
 	struct services *services = &launch->services;
 	struct jail *jail = &launch->jail;
-	struct timespec now;
 
-	clock_gettime(CLOCK_REALTIME_COARSE, &now);
-	launch->began = nanoseconds(now);
+	launch->began = ctime_now();
 
 	bool has_started = browser_prepare(&jail->browser, &launch->acquired, err) == 0 &&
 			   jail_start(jail, &launch->acquired, &services->namespaces.shared,

@@ -108,9 +108,7 @@ static void introduce_keeper(const struct namespaces_client *client, const struc
 		return;
 
 	NamespacesRequest request = request_new(NAMESPACES_REQUEST__KIND__KEEPER);
-	AUTO_FD int draft_fd =
-		open_directory(AT_FDCWD, draft_path(plan->project.state, plan->draft));
-	AUTO_FD int keeper_fd = service_dial(draft_fd);
+	AUTO_FD int keeper_fd = service_dial_at(draft_path(plan->project.state, plan->draft));
 
 	if (keeper_fd >= 0)
 		channel_send(client->socket_fd, &request.base,
@@ -235,9 +233,7 @@ InitTerms *namespaces_recall_last_jail(const void *context, struct shared_namesp
 	    project_find(&places, wish->project, &project, &ignored) < 0)
 		return NULL;
 
-	AUTO_FD int directory_fd =
-		open_directory(AT_FDCWD, namespaces_path(project.state, wish->draft));
-	AUTO_FD int socket_fd = service_dial(directory_fd);
+	AUTO_FD int socket_fd = service_dial_at(namespaces_path(project.state, wish->draft));
 	AUTO(message_free) NamespacesReply *reply = NULL;
 
 	if (socket_fd < 0 || channel_send(socket_fd, &request.base, NULL) < 0 ||

@@ -18,6 +18,7 @@
 #include "cli/options.h"
 #include "host/jail_writable.h"
 #include "keeper/client.h"
+#include "keeper/service.h"
 #include "namespaces/directory.h"
 #include "review/apply/apply.h"
 #include "review/ask/interactive.h"
@@ -149,7 +150,7 @@ static bool cue_comes_in_time(struct review *review)
 	if (poll(&cue, 1, 0) == 1)
 		return true;
 	review_look_ahead(review);
-	review->keeper_fd = keeper_dial(review->draft.path);
+	review->keeper_fd = service_dial_at(review->draft.path);
 	/* The clock counts too, since this process may have been stopped. */
 	return poll(&cue, 1, CUE_PATIENCE_MS) == 1 && monotonic_ms() < too_late;
 }

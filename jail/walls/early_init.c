@@ -132,8 +132,8 @@ static bool are_one_namespace(int a_fd, int b_fd)
 static bool is_right(const EarlyInit *report, const struct channel_fds *fds,
 		     const struct bytes *terms, const struct shared_namespaces *shared)
 {
-	return fds->count == FD_COUNT && report->terms.len == terms->size &&
-	       memcmp(report->terms.data, terms->data, terms->size) == 0 &&
+	return fds->count == FD_COUNT &&
+	       bytes_are(terms, (char *)report->terms.data, report->terms.len) &&
 	       are_one_namespace(fds->items[USER_FD], shared->user_fd) &&
 	       are_one_namespace(fds->items[NETWORK_FD], shared->network_fd) &&
 	       are_one_namespace(fds->items[TEMPLATE_FD], shared->root_template.root_fd);
